@@ -1,0 +1,149 @@
+"""Decode a file block by block, by its content and never by its name."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from typing import IO, NoReturn
+
+import av
+import numpy as np
+
+from classifier.errors import AudioTooLong, UnreadableAudio
+from classifier.limits import MAX_SECONDS, describe_seconds
+
+AudioFile = str | os.PathLike[str] | IO[bytes]
+
+BLOCK_VALUES = 2**18
+_MAX_BAD_READS = 1000
+# FFmpeg follows playlists and concat scripts to other files and URLs, so it gets only these.
+_OPEN_OPTIONS = {
+    "format_whitelist": "wav,w64,aiff,au,flac,mp3,ogg,mov,aac,matroska,wv,caf",
+    "protocol_whitelist": "none",
+}
+_SAMPLE_STEPS = {"u8": 2.0**-7, "s16": 2.0**-15}
+_FINEST_STEP = 2.0**-23
+
+
+class AudioStream:
+    """The audio of one file, at the rate and channel count of its first frame."""
+
+    def __init__(self, frames: Iterator[av.AudioFrame], max_seconds: float) -> None:
+        first = next(frames, None)
+        if first is None:
+            raise UnreadableAudio("The file has an audio header, but no audio that decodes.")
+        self.rate: int = first.sample_rate
+        self.channels: int = first.layout.nb_channels
+        self.step = _SAMPLE_STEPS.get(first.format.packed.name, _FINEST_STEP)
+        self._layout = first.layout
+        self._frames = chain([first], frames)
+        self._max_seconds = max_seconds
+        self._decoded = 0
+
+    @property
+    def seconds(self) -> float:
+        """How much has been decoded so far. Headers lie about length; this does not."""
+        return self._decoded / self.rate
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        """Finite float32 arrays of shape (samples, channels)."""
+        for frame in self._uniform_frames():
+            self._decoded += frame.samples
+            if self.seconds > self._max_seconds:
+                raise AudioTooLong(
+                    f"The audio is longer than the limit of {describe_seconds(self._max_seconds)}."
+                )
+            block = frame.to_ndarray().reshape(-1, self.channels)
+            if not np.abs(block).max() < 2.0**32:
+                block = np.where(np.abs(block) < 2.0**32, block, np.float32(0))
+            yield block
+
+    def _uniform_frames(self) -> Iterator[av.AudioFrame]:
+        # Joined MP3s and chained Oggs change rate or layout midway; a resampler takes only one.
+        # A block is at most ten seconds, so that an absurdly low rate cannot make one huge.
+        size = max(1, min(BLOCK_VALUES // self.channels, 10 * self.rate))
+        converter, current = None, None
+        try:
+            for frame in self._frames:
+                shape = (frame.format.name, frame.layout.name, frame.sample_rate)
+                if converter is None or shape != current:
+                    yield from converter.resample(None) if converter else ()
+                    converter = av.AudioResampler("flt", self._layout, self.rate, size)
+                    current = shape
+                frame.pts = None
+                yield from converter.resample(frame)
+            yield from converter.resample(None) if converter else ()
+        except av.FFmpegError as error:
+            raise UnreadableAudio("The audio is damaged: its format makes no sense.") from error
+
+
+@contextmanager
+def open_audio(file: AudioFile, *, max_seconds: float = MAX_SECONDS) -> Iterator[AudioStream]:
+    """Open a path or a seekable binary file. Errors of the storage itself stay `OSError`."""
+    with ExitStack() as stack:
+        if isinstance(file, str | os.PathLike):
+            file = stack.enter_context(open(file, "rb"))
+        file.seek(0)
+        if not file.read(1):
+            raise UnreadableAudio("The file is empty.")
+        file.seek(0)
+        try:
+            container = av.open(
+                _Nameless(file),
+                "r",
+                container_options=_OPEN_OPTIONS,
+                metadata_errors="replace",
+                io_open=_refuse_other_files,
+            )
+        except av.FFmpegError as error:
+            raise UnreadableAudio(
+                "The file is not audio in a supported format, or its header is damaged."
+            ) from error
+        stack.enter_context(container)
+        if not container.streams.audio or container.streams.audio[0].codec_context is None:
+            raise UnreadableAudio("The file has no audio track that can be decoded.")
+        yield AudioStream(_good_frames(container), max_seconds)
+
+
+def _good_frames(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
+    """Carry on past damaged packets, as a player does."""
+    stream = container.streams.audio[0]
+    stream.codec_context.thread_count = 1
+    for _ in range(_MAX_BAD_READS):
+        try:
+            for packet in container.demux(stream):
+                try:
+                    frames = packet.decode()
+                except av.FFmpegError:
+                    continue
+                yield from (f for f in frames if f.samples and f.sample_rate > 0)
+        except av.FFmpegError:
+            continue
+        except IndexError:  # PyAV's answer to a stream that first appears in mid-file
+            continue
+        return
+
+
+class _Nameless:
+    """Hides the file's name from FFmpeg, which would take the extension as a hint."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.read = file.read
+        self.tell = file.tell
+        file.seek(0, io.SEEK_END)
+        self._size = file.tell()
+        file.seek(0)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        # A damaged header asks for impossible places. That is no fault of the storage.
+        target = offset + (0, self._file.tell(), self._size)[whence]
+        if not 0 <= target <= self._size:
+            return -1
+        self._file.seek(target)
+        return target
+
+
+def _refuse_other_files(url: str, flags: int, options: dict[str, str]) -> NoReturn:
+    raise UnreadableAudio("The file is a playlist that points to other files, not audio.")

@@ -1,0 +1,55 @@
+"""Print the kind and the event of each file."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from tqdm import tqdm
+
+from classifier.analysis import analyse
+from classifier.cli.options import add_model
+from classifier.errors import SkippedAudio, UnreadableAudio
+from classifier.model import Model, load_model
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    add_model(parser)
+
+
+def run(options: Namespace) -> int:
+    model = load_model(options.model)
+    failed = False
+    for path in tqdm(options.files, "Classifying", disable=None, delay=0.5, leave=False):
+        result = _classify(path, model)
+        failed |= "error" in result
+        tqdm.write(json.dumps(result) if options.json else _describe(result), sys.stdout)
+    return int(failed)
+
+
+def _classify(path: str, model: Model) -> dict[str, Any]:
+    try:
+        analysis = analyse(path, model)
+    except (UnreadableAudio, SkippedAudio) as error:
+        return {"path": path, "error": str(error)}
+    except OSError as error:
+        return {"path": path, "error": f"The file cannot be read: {error.strerror}."}
+    prediction = analysis.prediction
+    return {
+        "path": path,
+        "duration": analysis.duration,
+        "kind": prediction.kind,
+        "kind_probabilities": prediction.kind_probabilities,
+        "event": prediction.event,
+        "event_probabilities": prediction.event_probabilities,
+    }
+
+
+def _describe(result: dict[str, Any]) -> str:
+    if "error" in result:
+        return f"{result['path']}: {result['error']}"
+    kind, event = result["kind"], result["event"]
+    line = f"{result['path']}: {result['duration']:.2f} s, "
+    line += f"{kind} {result['kind_probabilities'][kind]:.0%}"
+    return f"{line}, {event} {result['event_probabilities'][event]:.0%}" if event else line

@@ -1,0 +1,85 @@
+"""Find the clips of a dataset: a folder with a `manifest.csv`, or with one subfolder a label."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from classifier.errors import DatasetError
+from classifier.tables import Row, read_table
+
+MANIFEST = "manifest.csv"
+# Audio is told by its content. These are only the files that commonly lie beside it.
+_NOT_AUDIO = {".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".pdf", ".png", ".jpg", ".jpeg"}
+_NOT_AUDIO |= {".gz", ".zip", ".npz", ".db", ".ini", ".asd", ".reapeaks", ".html", ".xlsx"}
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    label: str
+    group: str
+    """Clips of one recording, pack or author, which must never be split across folds."""
+    fold: str = ""
+    details: dict[str, str] = field(default_factory=dict, compare=False)
+
+
+def audio_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise DatasetError(f"{folder} is not a folder.")
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and path.suffix.lower() not in _NOT_AUDIO
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def read_manifest(folder: Path, required: Sequence[str] = ()) -> list[tuple[Path, Row]]:
+    """Each row of the folder's manifest, with the file that it names."""
+    manifest, required = folder / MANIFEST, ("path", *required)
+    try:
+        rows = read_table(manifest.read_bytes(), required=required)
+    except DatasetError as error:
+        raise DatasetError(f"{manifest}: {error}") from error
+    for row in rows:
+        if missing := [column for column in required if not row[column]]:
+            raise DatasetError(f"{manifest}: line {row.line} has no {missing[0]}.")
+    return [(folder / row["path"].replace("\\", "/"), row) for row in rows]
+
+
+def read_dataset(folder: Path) -> list[Clip]:
+    if (folder / MANIFEST).is_file():
+        clips = [
+            Clip(path, row["label"].casefold(), row["group"] or row["path"], _fold(row), row.cells)
+            for path, row in read_manifest(folder, ["label"])
+        ]
+        if missing := [clip.path for clip in clips if not clip.path.is_file()]:
+            raise DatasetError(
+                f"{len(missing)} of the files in {folder / MANIFEST} do not exist, "
+                f"such as {missing[0]}."
+            )
+    else:
+        places = [path.relative_to(folder) for path in audio_files(folder)]
+        clips = [
+            Clip(folder / place, place.parts[0].casefold(), place.as_posix())
+            for place in places
+            if len(place.parts) > 1
+        ]
+    if len({clip.label for clip in clips}) < 2:
+        raise DatasetError(
+            f"{folder} has fewer than two labels. It needs one subfolder for each label, "
+            f"or a {MANIFEST} with the columns path and label."
+        )
+    return clips
+
+
+def _fold(row: Row) -> str:
+    """A whole number, however a spreadsheet wrote it, or nothing."""
+    with suppress(ValueError):
+        if not row["fold"] or float(row["fold"]).is_integer():
+            return row["fold"] and str(int(float(row["fold"])))
+    raise DatasetError(
+        f"{MANIFEST}: line {row.line} has the fold {row['fold']!r}. Use a whole number."
+    )

@@ -1,0 +1,79 @@
+"""CSV files, as spreadsheets really save and open them."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bs4.dammit import UnicodeDammit
+
+from classifier.errors import DatasetError
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 30
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+
+def read_table(data: bytes, *, required: Sequence[str]) -> list[Row]:
+    """The rows below the first line that names the `required` columns, in any letter case."""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    headers = [
+        (found[0], -len(found[1]), delimiter, found[1])
+        for delimiter in _DELIMITERS
+        if (found := _find_header(text, delimiter, required))
+    ]
+    if not headers:
+        raise DatasetError(
+            f"No header row has the columns {', '.join(required)}. "
+            "The file must be CSV, with the column names above the data."
+        )
+    header_line, _, delimiter, names = min(headers)
+    if repeated := {name for name in names if name and names.count(name) > 1}:
+        raise DatasetError(f"Line {header_line} names the column {min(repeated)} twice.")
+    rows = []
+    for line, cells in _records(text, delimiter, after=header_line):
+        if any(cells[len(names) :]):
+            raise DatasetError(
+                f"Line {line} has more cells than the header. "
+                f"Put quotes around text that contains {delimiter!r}."
+            )
+        if any(cells) and [cell.casefold() for cell in cells] != names:
+            rows.append(Row(line, dict(zip(names, cells, strict=False))))
+    return rows
+
+
+def _find_header(
+    text: str, delimiter: str, required: Sequence[str]
+) -> tuple[int, list[str]] | None:
+    lines = io.StringIO(text, newline="")
+    for number, line in zip(range(1, _HEADER_WITHIN_LINES + 1), lines, strict=False):
+        cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+        names = [cell.strip().casefold() for cell in cells]
+        if set(required) <= set(names):
+            return number, names
+    return None
+
+
+def _records(text: str, delimiter: str, *, after: int) -> Iterator[tuple[int, list[str]]]:
+    lines = (line.rstrip(" \r\n") + "\n" for line in list(io.StringIO(text, newline=""))[after:])
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    start = after + 1
+    try:
+        for cells in reader:
+            yield start, [cell.strip() for cell in cells]
+            start = after + reader.line_num + 1
+    except csv.Error as error:
+        raise DatasetError(f"Line {start} has a quote that is out of place ({error}).") from error
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
