@@ -1,0 +1,20 @@
+"""Search a sound-sharing site by what its sounds are."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from soundsearch.indexing import enqueue
+    from soundsearch.retrieval import search
+    from soundsearch.signals import sound_classified
+
+__all__ = ["enqueue", "search", "sound_classified"]
+
+_HOMES = {"enqueue": "indexing", "search": "retrieval", "sound_classified": "signals"}
+
+
+def __getattr__(name: str) -> Any:
+    # Django imports this package before models may be imported.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,36 @@
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from django.utils.module_loading import import_string
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import extend_schema
+from rest_framework.renderers import JSONRenderer
+from rest_framework.views import APIView
+
+from soundsearch.conf import options
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def documented(**description: Any) -> Callable[[Method], Method]:
+    """`extend_schema`, for a host whose `DEFAULT_SCHEMA_CLASS` need not be drf-spectacular's."""
+
+    def decorate(method: Method) -> Method:
+        vars(method)["kwargs"] = {"schema": AutoSchema}
+        return extend_schema(**description)(method)
+
+    return decorate
+
+
+class SoundSearchView(APIView):
+    """Keeps the host's authentication and throttles, but not its other project-wide defaults.
+
+    What a caller may see is decided by `SoundSource.visible`, as it is on the page.
+    """
+
+    renderer_classes = (JSONRenderer,)
+    versioning_class = None
+    schema: Any = None  # The host's own schema generator, whichever it is, passes these views by.
+
+    def get_permissions(self) -> Sequence[Any]:
+        return [import_string(path)() for path in options().API_PERMISSIONS]

@@ -1,0 +1,47 @@
+from django import forms
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from soundsearch.api.base import SoundSearchView, documented
+from soundsearch.api.serializers import PageSerializer
+from soundsearch.forms import FlagField, NameField, SearchForm
+
+_TYPES = {forms.IntegerField: int, FlagField: bool}
+
+
+def _parameters() -> list[OpenApiParameter]:
+    return [
+        OpenApiParameter(
+            name,
+            _TYPES.get(type(field), str),
+            description=field.help_text,
+            enum=list(field.names) if isinstance(field, NameField) else None,
+        )
+        for name, field in SearchForm.base_fields.items()
+    ]
+
+
+class SearchView(SoundSearchView):
+    @documented(
+        operation_id="soundsearch_search",
+        parameters=_parameters(),
+        responses={
+            200: PageSerializer,
+            400: OpenApiResponse(dict, "Messages, under the name of each bad parameter."),
+            404: OpenApiResponse(dict, "The page is past the last one."),
+        },
+    )
+    def get(self, request: Request) -> Response:
+        """Search by words and by what the sounds are."""
+        form = SearchForm(request.query_params)
+        page = form.search(request)
+        if page is None:
+            raise ValidationError(
+                {name: list(map(str, found)) for name, found in form.errors.items()}
+            )
+        if page.has_previous and not page.results:
+            raise NotFound(_("There is no such page."))
+        return Response(PageSerializer(page, context={"request": request}).data)

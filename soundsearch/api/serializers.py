@@ -1,0 +1,77 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
+from rest_framework import serializers
+from rest_framework.utils.urls import replace_query_param
+
+from classifier.taxonomy import EVENTS, KINDS
+from soundsearch.models import State
+from soundsearch.retrieval import Page
+from soundsearch.retrieval.query import Mode
+
+
+@extend_schema_field({"oneOf": [{"type": "integer"}, {"type": "string"}]})
+class KeyField(serializers.Field):  # type: ignore[type-arg]
+    """The host's primary key."""
+
+    def to_representation(self, value: Any) -> int | str:
+        return value if isinstance(value, int) else str(value)
+
+
+@extend_schema_field({"type": "string", "format": "uri"})
+class AbsoluteURLField(serializers.Field):  # type: ignore[type-arg]
+    def to_representation(self, value: str) -> str:
+        return str(self.context["request"].build_absolute_uri(value))
+
+
+@extend_schema_serializer(component_name="SoundSearchResult")
+class ResultSerializer(serializers.Serializer[Any]):
+    id = KeyField()
+    title = serializers.CharField()
+    tags = serializers.ListField(child=serializers.CharField())
+    duration = serializers.FloatField(allow_null=True, help_text="Seconds; null if not known yet.")
+    kind = serializers.ChoiceField(KINDS, allow_null=True)
+    event = serializers.ChoiceField(EVENTS, allow_null=True, help_text="Only if environmental.")
+    probability = serializers.FloatField(allow_null=True, help_text="Of the event, else the kind.")
+    state = serializers.ChoiceField(State.values)
+    url = AbsoluteURLField(allow_null=True)
+    audio_url = AbsoluteURLField(allow_null=True)
+
+
+@extend_schema_serializer(component_name="SoundSearchReading")
+class ReadingSerializer(serializers.Serializer[Any]):
+    mode = serializers.ChoiceField([mode.value for mode in Mode], source="mode.value")
+    words = serializers.CharField(source="text")
+    heard = serializers.CharField(allow_null=True, help_text="The class that the query asks for.")
+
+
+@extend_schema_serializer(component_name="SoundSearchPage")
+class PageSerializer(serializers.Serializer[Page]):
+    count = serializers.IntegerField()
+    next = serializers.SerializerMethodField()
+    previous = serializers.SerializerMethodField()
+    results = ResultSerializer(many=True)
+    count_capped = serializers.BooleanField(
+        source="total.capped", help_text="There are more results than `count`."
+    )
+    longer = serializers.IntegerField(
+        source="longer.value", help_text="Matches left out for their length."
+    )
+    classes = serializers.SerializerMethodField(help_text="The words' matches for each label.")
+    classes_capped = serializers.SerializerMethodField(help_text="`classes` are lower bounds.")
+    reading = ReadingSerializer()
+
+    def get_next(self, page: Page) -> str | None:
+        return self._link(page.criteria.page + 1) if page.has_next else None
+
+    def get_previous(self, page: Page) -> str | None:
+        return self._link(page.criteria.page - 1) if page.has_previous else None
+
+    def get_classes(self, page: Page) -> dict[str, int]:
+        return {label: count.value for label, count in page.classes.items() if label}
+
+    def get_classes_capped(self, page: Page) -> bool:
+        return any(count.capped for count in page.classes.values())
+
+    def _link(self, number: int) -> str:
+        return replace_query_param(self.context["request"].build_absolute_uri(), "page", number)

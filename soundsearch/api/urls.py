@@ -1,0 +1,9 @@
+from django.urls import path
+
+from soundsearch.api.schema import SchemaView
+from soundsearch.api.search import SearchView
+
+urlpatterns = [
+    path("search/", SearchView.as_view(), name="api-search"),
+    path("schema/", SchemaView.as_view(), name="api-schema"),
+]

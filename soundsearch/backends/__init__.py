@@ -1,0 +1,1 @@
+"""The parts that differ between databases, each behind one interface."""

@@ -1,0 +1,193 @@
+"""System checks that say how to mend a wrong set-up."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.core import checks
+from django.core.checks import CheckMessage, Error
+from django.core.exceptions import FieldError, ValidationError
+from django.db import connections, router
+from django.db.models import FileField
+from django.http import HttpRequest
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
+from django.template.loader_tags import BlockNode, ExtendsNode
+from django.utils.module_loading import import_string
+
+from classifier.errors import ModelError
+from classifier.model import load_model
+from classifier.taxonomy import LABELS
+from soundsearch import conf
+from soundsearch.backends.text import INDEXES
+from soundsearch.layout import base_template
+from soundsearch.models import database
+from soundsearch.sources import SoundSource, get_source
+
+_GETTERS = ("title", "tags", "description", "duration", "downloads")
+
+
+@checks.register("soundsearch")
+def check_setup(**kwargs: Any) -> list[CheckMessage]:
+    if problems := [Error(what, how, id="soundsearch.E001") for what, how in conf.problems()]:
+        return list(problems)
+    if problems := list(_check_imports()):
+        return list(problems)
+    source = get_source()
+    return [
+        *_check_fields(source),
+        *_check_visibility(source),
+        *_check_database(source),
+        *_check_model(),
+        *_check_templates(),
+    ]
+
+
+def _overrides(source: SoundSource, *methods: str) -> bool:
+    return any(getattr(type(source), name) is not getattr(SoundSource, name) for name in methods)
+
+
+def _check_imports() -> Iterator[Error]:
+    options, label = conf.options(), conf.sound_model_label()
+    try:
+        apps.get_model(label)
+    except LookupError:
+        yield Error(
+            f"SOUNDSEARCH_SOUND_MODEL names {label!r}, which is not an installed model.",
+            'Write it as "app_label.ModelName", and put that app in INSTALLED_APPS.',
+            id="soundsearch.E002",
+        )
+    for path in (options.SOURCE, *options.API_PERMISSIONS):
+        try:
+            found = import_string(path)
+        except ImportError as error:
+            yield Error(f"SOUNDSEARCH names {path!r}.", f"{error}", id="soundsearch.E003")
+            continue
+        if path == options.SOURCE and SoundSource not in getattr(found, "__mro__", ()):
+            yield Error(
+                f"{path} is not a SoundSource.",
+                "Subclass soundsearch.sources.SoundSource.",
+                id="soundsearch.E003",
+            )
+
+
+def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
+    meta = source.model._meta
+    names = ", ".join(field.name for field in meta.get_fields())
+    for getter in _GETTERS:
+        key = f"{getter.upper()}_FIELD"
+        name = getattr(source.options, key)
+        if name and not hasattr(source.model, name) and not _overrides(source, getter):
+            yield Error(
+                f"{meta.label} has no {name!r} to read the {getter} from.",
+                f"Set SOUNDSEARCH[{key!r}] to one of {names}; or override SoundSource.{getter}().",
+                id="soundsearch.E004",
+            )
+    files = [field.name for field in meta.get_fields() if isinstance(field, FileField)]
+    if source.options.AUDIO_FIELD in files:
+        return
+    if not _overrides(source, "audio_path") and not (
+        _overrides(source, "open_audio") and _overrides(source, "audio_version")
+    ):
+        choice = f"Set SOUNDSEARCH['AUDIO_FIELD'] to {' or '.join(map(repr, files))}. " * bool(
+            files
+        )
+        yield Error(
+            f"{meta.label} has no FileField called {source.options.AUDIO_FIELD!r}.",
+            f"{choice}Without a FileField, override SoundSource.audio_path(), or both "
+            "open_audio() and audio_version().",
+            id="soundsearch.E005",
+        )
+    elif not _overrides(source, "audio_url"):
+        yield checks.Warning(
+            "Results will have no player, since the audio has no URL.",
+            "Override SoundSource.audio_url().",
+            id="soundsearch.W001",
+        )
+
+
+def _check_visibility(source: SoundSource) -> Iterator[Error]:
+    if _overrides(source, "visible"):
+        return
+    hint = (
+        'Set SOUNDSEARCH["VISIBLE"] to a filter such as {"is_public": True}, or to "all" if every '
+        "sound is public. If it depends on the viewer, override SoundSource.visible()."
+    )
+    if source.options.VISIBLE is None:
+        yield Error("Nothing says who may see which sounds.", hint, id="soundsearch.E006")
+        return
+    try:
+        source.visible(HttpRequest())
+    except (FieldError, ValidationError, ValueError, TypeError) as error:
+        yield Error(f'SOUNDSEARCH["VISIBLE"] is no filter: {error}', hint, id="soundsearch.E006")
+
+
+def _check_database(source: SoundSource) -> Iterator[Error]:
+    connection = connections[database()]
+    if connection.vendor not in INDEXES:
+        yield Error(
+            f"Sound search has no text index for {connection.display_name}.",
+            "Use PostgreSQL or SQLite.",
+            id="soundsearch.E007",
+        )
+    if router.db_for_write(source.model) != database():
+        yield Error(
+            "The sound model and soundsearch's tables are in different databases.",
+            "Route the app soundsearch to the sounds' database: search joins the two.",
+            id="soundsearch.E007",
+        )
+
+
+def _check_model() -> Iterator[Error]:
+    hint = 'Point SOUNDSEARCH["MODEL"] at the output of `python -m classifier train`, or remove it.'
+    try:
+        model = load_model(Path(conf.options().MODEL))
+    except ModelError as error:
+        yield Error(str(error), hint, id="soundsearch.E008")
+        return
+    if unknown := set(model.event.classes) - set(LABELS):
+        yield Error(
+            f"The model has labels that search does not know: {', '.join(sorted(unknown))}.",
+            f"Train it on a dataset whose labels are among {', '.join(LABELS)}.",
+            id="soundsearch.E008",
+        )
+
+
+def _check_templates() -> Iterator[CheckMessage]:
+    try:
+        frame = get_template("soundsearch/base.html").template  # type: ignore[attr-defined]
+        name = base_template()
+        blocks = _blocks(name)
+    except TemplateDoesNotExist as error:
+        yield Error(
+            f"The template {error} does not exist.",
+            'Check SOUNDSEARCH["BASE_TEMPLATE"], and that TEMPLATES has "APP_DIRS": True.',
+            id="soundsearch.E009",
+        )
+        return
+    is_ours = Path(frame.origin.name).is_relative_to(Path(__file__).parent)
+    if is_ours and blocks is not None and "content" not in blocks:
+        yield checks.Warning(
+            f"{name} has no block called content, so the search page would be blank.",
+            "Add the template soundsearch/base.html with the text: "
+            f'{{% extends "{name}" %}}{{% block YOURS %}}{{% block soundsearch %}}'
+            "{% endblock %}{% endblock %}",
+            id="soundsearch.W002",
+        )
+
+
+def _blocks(name: str) -> set[str] | None:
+    """The blocks of a template and its parents, or None if that depends on the request."""
+    blocks: set[str] = set()
+    seen: set[str] = set()
+    while name not in seen:
+        seen.add(name)
+        nodes = get_template(name).template.nodelist  # type: ignore[attr-defined]
+        blocks |= {node.name for node in nodes.get_nodes_by_type(BlockNode)}
+        parents = [node.parent_name.var for node in nodes.get_nodes_by_type(ExtendsNode)]
+        if not parents:
+            return blocks
+        if not isinstance(name := parents[0], str):
+            break
+    return None

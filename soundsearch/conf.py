@@ -1,0 +1,124 @@
+"""The app's settings: `SOUNDSEARCH_SOUND_MODEL`, and the `SOUNDSEARCH` dict."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import Q
+
+from classifier.archive import SHIPPED
+from classifier.limits import MAX_SECONDS
+from classifier.taxonomy import LABELS
+
+MAX_PAGE_SIZE = 150
+
+
+def _option(default: Any, expected: str, is_valid: Callable[[Any], bool]) -> Any:
+    return field(default_factory=lambda: default, metadata={"rule": (expected, is_valid)})
+
+
+def _text(default: str | None, expected: str) -> Any:
+    return _option(default, expected, lambda value: isinstance(value, str) or value is default)
+
+
+def _field_name(default: str | None = None) -> Any:
+    return _text(default, "the name of a field of the sound model")
+
+
+def _positive(default: float, unit: str = "seconds") -> Any:
+    return _option(default, f"a positive number of {unit}", _is_positive)
+
+
+def _is_positive(value: Any) -> bool:
+    return type(value) in (int, float) and value > 0
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list | tuple | set) and all(isinstance(item, str) for item in value)
+
+
+def _is_synonyms(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(
+        label in LABELS and _is_texts(words) and all(len(word.split()) == 1 for word in words)
+        for label, words in value.items()
+    )
+
+
+@dataclass(frozen=True)
+class Options:
+    """One field for each key of `SOUNDSEARCH`. docs/settings.md says what they do."""
+
+    SOURCE: str = _text("soundsearch.sources.SoundSource", "the dotted path of a SoundSource")
+    AUDIO_FIELD: str = _field_name("file")
+    TITLE_FIELD: str = _field_name("title")
+    TAGS_FIELD: str | None = _field_name()
+    DESCRIPTION_FIELD: str | None = _field_name()
+    DURATION_FIELD: str | None = _field_name()
+    DOWNLOADS_FIELD: str | None = _field_name()
+    VISIBLE: Mapping[str, Any] | Q | str | None = _option(
+        None,
+        'a filter such as {"is_public": True}, a Q object, or "all"',
+        lambda value: value in (None, "all") or (isinstance(value, Mapping | Q) and bool(value)),
+    )
+    BASE_TEMPLATE: str | None = _text(None, "a template's name")
+    MAX_DURATION: float | None = _option(
+        20, "a positive number of seconds, or None", lambda v: v is None or _is_positive(v)
+    )
+    PAGE_SIZE: int = _option(
+        15,
+        f"a whole number from 1 to {MAX_PAGE_SIZE}",
+        lambda value: type(value) is int and 1 <= value <= MAX_PAGE_SIZE,
+    )
+    SYNONYMS: Mapping[str, Sequence[str]] = _option(
+        {},
+        f'lists of single words such as {{"impact": ["wallop"]}}, under {", ".join(LABELS)}',
+        _is_synonyms,
+    )
+    API_PERMISSIONS: Sequence[str] = _option((), "a list of dotted paths", _is_texts)
+    QUEUE: str | None = _text(None, "the name of a Celery queue")
+    MAX_AUDIO_SECONDS: float = _positive(MAX_SECONDS)
+    WORKER_TIMEOUT: float = _positive(30)
+    RECONCILE_INTERVAL: float = _positive(3600)
+    MODEL: str | os.PathLike[str] = _option(
+        SHIPPED,
+        "the folder that `python -m classifier train` wrote",
+        lambda value: isinstance(value, str | os.PathLike),
+    )
+
+
+_RULES = {option.name: option.metadata["rule"] for option in fields(Options)}
+
+
+def problems() -> Iterator[tuple[str, str]]:
+    """What is wrong with `SOUNDSEARCH`, each with how to mend it."""
+    given = getattr(settings, "SOUNDSEARCH", {})
+    if not isinstance(given, Mapping):
+        yield "SOUNDSEARCH is not a dict.", 'Write it as SOUNDSEARCH = {"VISIBLE": ...}.'
+        return
+    for key, value in given.items():
+        if key not in _RULES:
+            close = get_close_matches(str(key).upper(), _RULES, 1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"Use one of {', '.join(_RULES)}."
+            yield f"SOUNDSEARCH has the unknown key {key!r}.", hint
+        elif not _RULES[key][1](value):
+            yield f"SOUNDSEARCH[{key!r}] cannot be {value!r}.", f"Make it {_RULES[key][0]}."
+
+
+def options() -> Options:
+    if problem := next(problems(), None):
+        raise ImproperlyConfigured(" ".join(problem))
+    return Options(**getattr(settings, "SOUNDSEARCH", {}))
+
+
+def sound_model_label() -> str:
+    label = getattr(settings, "SOUNDSEARCH_SOUND_MODEL", None)
+    if not isinstance(label, str) or label.count(".") != 1:
+        # Not a system check: the app's models cannot even be defined without it.
+        raise ImproperlyConfigured(
+            'Set SOUNDSEARCH_SOUND_MODEL to your sound model, in the form "app_label.ModelName".'
+        )
+    return label

@@ -1,0 +1,96 @@
+"""The search parameters, read the same way for the page and the API."""
+
+import math
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
+from classifier.taxonomy import KINDS
+from soundsearch.conf import MAX_PAGE_SIZE
+from soundsearch.retrieval import Page, SearchError, search
+from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, RANKINGS
+from soundsearch.vocabulary import CLASSES
+
+
+class NameField(forms.ChoiceField):
+    def __init__(self, names: Any, **kwargs: Any) -> None:
+        self.names = tuple(names)
+        message = format_lazy(_("Choose one of: {}."), ", ".join(names))
+        super().__init__(
+            choices=[(name, name) for name in names],
+            required=False,
+            error_messages={"invalid_choice": message},
+            **kwargs,
+        )
+
+    def to_python(self, value: Any) -> str:
+        return (value or "").strip().lower()
+
+
+class FlagField(forms.BooleanField):
+    """Reads `0` as false, which a checkbox would not, and leaves a missing flag to its default."""
+
+    widget = forms.TextInput
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=False, **kwargs)
+
+    def clean(self, value: Any) -> bool | None:
+        return super().clean(value) if value else None
+
+
+class SecondsField(forms.FloatField):
+    def clean(self, value: Any) -> Any:
+        return math.inf if str(value).lower() == "any" else super().clean(value)
+
+
+class CommaListField(forms.CharField):
+    def clean(self, value: Any) -> list[str] | None:
+        if value is None:
+            return None
+        return [item.strip() for item in super().clean(value).split(",") if item.strip()]
+
+
+class SearchForm(forms.Form):
+    query = forms.CharField(
+        label=_("Search"),
+        required=False,
+        help_text='Words, as in `door`, `door slam`, `door + impact`, `"a phrase"` or `-word`. '
+        f"At most {MAX_QUERY_LENGTH} characters.",
+    )
+    event = NameField(
+        CLASSES, label=_("Class"), help_text="Only this event or material, most probable first."
+    )
+    kind = NameField(KINDS, label=_("Kind"), help_text="Only this kind of sound.")
+    max_duration = SecondsField(
+        label=_("Length"),
+        required=False,
+        help_text="Only sounds shorter than this many seconds, or `any`. Usually 20 by default.",
+    )
+    ranking = NameField(
+        RANKINGS,
+        label=_("Ranking"),
+        help_text="`text` requires every word, and puts the most downloaded first.",
+    )
+    literal = FlagField(help_text="Read no word of the query as a class.")
+    ids = CommaListField(required=False, help_text="Search only these sounds: ids, with commas.")
+    page = forms.IntegerField(label=_("Page"), required=False, help_text="From 1.")
+    page_size = forms.IntegerField(
+        label=_("Page size"), required=False, help_text=f"From 1 to {MAX_PAGE_SIZE}."
+    )
+
+    def filters(self) -> dict[str, Any]:
+        return {name: v for name, v in self.cleaned_data.items() if v is not None and v != ""}
+
+    def search(self, request: HttpRequest) -> Page | None:
+        """The results; or None, and then `errors` says why."""
+        if not self.is_valid():
+            return None
+        try:
+            return search(request=request, **self.filters())
+        except SearchError as error:
+            self.add_error(error.parameter, str(error))
+            return None

@@ -1,0 +1,97 @@
+"""Find what the hooks missed and what a broker lost. The first run is the backfill."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from soundsearch import indexing
+from soundsearch.classifiers import active_model
+from soundsearch.models import Entry, Priority, State, Sweep, atomic
+from soundsearch.sources import get_source
+from soundsearch.work import dispatch, jobs
+
+BATCH = 250
+_SLICE_SECONDS = 2
+_ABANDONED_AFTER = timedelta(minutes=5)
+
+
+@dataclass
+class Report:
+    checked: int = 0
+    added: int = 0
+    edited: int = 0
+    queued: int = 0
+    removed: int = 0
+    errors: int = 0
+    broker_answered: bool = True
+
+
+def reconcile(progress: Callable[[int], object] = lambda sounds: None) -> Report:
+    """Check the whole library. Each batch is committed, so a second run repeats no work."""
+    report = Report(broker_answered=dispatch.republish())
+    for _ in _check_sounds(None, report):
+        progress(report.checked)
+    _finish(report)
+    return report
+
+
+def reconcile_in_slices(*, continuing: bool) -> None:
+    """The same for a worker: a few seconds at a time, so that uploads get their turn."""
+    sweep, _ = Sweep.objects.get_or_create(pk=1)
+    if continuing and not sweep.cursor:
+        return
+    if not continuing:
+        dispatch.republish()
+        if sweep.cursor and timezone.now() - sweep.advanced_at < _ABANDONED_AFTER:  # type: ignore[operator]
+            return
+    report, deadline = Report(), time.monotonic() + _SLICE_SECONDS
+    for key in _check_sounds(sweep.cursor or None, report):
+        if time.monotonic() > deadline:
+            Sweep.objects.update(cursor=str(key), advanced_at=timezone.now())
+            dispatch.send("soundsearch.reconcile", [(True,)])
+            return
+    _finish(report)
+
+
+def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) -> int:
+    """Analyse these again, whether or not their audio has changed."""
+    entry_ids = list(entries.values_list("pk", flat=True))
+    for start in range(0, len(entry_ids), BATCH):
+        with atomic():
+            jobs.add(entry_ids[start : start + BATCH], priority, force=True)
+    dispatch.top_up()
+    return len(entry_ids)
+
+
+def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
+    """Yields the key of the last sound of each batch."""
+    source = get_source()
+    sounds = source.sounds().order_by("pk")
+    while batch := list((sounds if after is None else sounds.filter(pk__gt=after))[:BATCH]):
+        changes = indexing.sync(batch, source, Priority.BACKFILL)
+        report.checked += len(batch)
+        report.added += changes.added
+        report.edited += changes.edited
+        report.queued += len(changes.queued)
+        report.errors += changes.errors
+        if changes.queued and report.broker_answered:
+            report.broker_answered = dispatch.top_up()
+        after = batch[-1].pk
+        yield after
+
+
+def _finish(report: Report) -> None:
+    exists = Exists(get_source().sounds().filter(pk=OuterRef("sound_id")))
+    orphans = list(Entry.objects.filter(~exists).values_list("pk", flat=True))
+    for start in range(0, len(orphans), BATCH):
+        indexing.forget(orphans[start : start + BATCH])
+    report.removed = len(orphans)
+    done = Entry.objects.filter(state=State.DONE)
+    report.queued += requeue(done.exclude(analysis__feature_key=active_model().features))
+    Sweep.objects.get_or_create(pk=1)
+    Sweep.objects.update(cursor="", finished_at=timezone.now())

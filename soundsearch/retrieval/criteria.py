@@ -1,0 +1,77 @@
+"""What a searcher asked for, checked against the limits."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from classifier.taxonomy import KINDS
+from soundsearch.conf import MAX_PAGE_SIZE, options
+from soundsearch.vocabulary import CLASSES
+
+MAX_QUERY_LENGTH = 300
+MAX_RESULTS = 10_000
+RANKINGS = ("content", "text")
+
+
+class SearchError(ValueError):
+    """A parameter is out of bounds. The message is fit to show to the searcher."""
+
+    def __init__(self, parameter: str, message: str) -> None:
+        super().__init__(message)
+        self.parameter = parameter
+
+
+@dataclass(frozen=True)
+class Criteria:
+    query: str = ""
+    event: str | None = None
+    """An event; or a material, speech or music, as the page's chips send them."""
+    kind: str | None = None
+    max_duration: float | None = None
+    """None is the site's default, and `math.inf` lifts the limit."""
+    ranking: str = "content"
+    literal: bool = False
+    """Read no word of the query as a class."""
+    ids: Collection[Any] | None = None
+    """Search only among these sounds, such as the hits of the host's own engine."""
+    page: int = 1
+    page_size: int | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.query) > MAX_QUERY_LENGTH:
+            raise SearchError("query", _("Use at most %d characters.") % MAX_QUERY_LENGTH)
+        for name, allowed in (("event", CLASSES), ("kind", KINDS), ("ranking", RANKINGS)):
+            if getattr(self, name) and getattr(self, name) not in allowed:
+                raise SearchError(name, _("Choose one of: {}.").format(", ".join(allowed)))
+        if not self.shorter_than > 0:
+            raise SearchError("max_duration", _("Give a positive number of seconds, or “any”."))
+        if self.ids is not None and len(self.ids) > MAX_RESULTS:
+            raise SearchError("ids", _("Give at most %d ids.") % MAX_RESULTS)
+        if not 1 <= self.size <= MAX_PAGE_SIZE:
+            raise SearchError("page_size", _("Choose a size from 1 to %d.") % MAX_PAGE_SIZE)
+        if self.page < 1:
+            raise SearchError("page", _("Pages start at 1."))
+        if self.offset >= MAX_RESULTS:
+            message = _("Only the first %d results can be paged through. Narrow the search.")
+            raise SearchError("page", message % MAX_RESULTS)
+
+    @property
+    def shorter_than(self) -> float:
+        if self.max_duration is not None:
+            return self.max_duration
+        return options().MAX_DURATION or math.inf
+
+    @property
+    def size(self) -> int:
+        return options().PAGE_SIZE if self.page_size is None else self.page_size
+
+    @property
+    def offset(self) -> int:
+        return (self.page - 1) * self.size
+
+    @property
+    def end(self) -> int:
+        return min(self.offset + self.size, MAX_RESULTS)

@@ -1,0 +1,120 @@
+"""The adapter between the app and the host's sound model, which it never changes."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import timedelta
+from typing import IO, Any
+
+from django.apps import apps
+from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured
+from django.core.files.storage import FileSystemStorage, Storage
+from django.db.models import Manager, Model, Q, QuerySet
+from django.http import HttpRequest
+from django.utils.module_loading import import_string
+
+from soundsearch.conf import options, sound_model_label
+
+
+class SoundSource:
+    """Reads the fields named in `SOUNDSEARCH`. Subclass it, and override what differs."""
+
+    def __init__(self) -> None:
+        self.model: type[Model] = apps.get_model(sound_model_label())
+        self.options = options()
+
+    def visible(self, request: HttpRequest) -> QuerySet[Any]:
+        """The sounds that this viewer may see. It limits every result and every count."""
+        rule, sounds = self.options.VISIBLE, self.model._default_manager.all()
+        if rule is None:
+            raise ImproperlyConfigured('Say who may see which sounds in SOUNDSEARCH["VISIBLE"].')
+        if isinstance(rule, Mapping):
+            return sounds.filter(**rule)
+        return sounds.filter(rule) if isinstance(rule, Q) else sounds
+
+    def sounds(self) -> QuerySet[Any]:
+        """Every sound to index, visible or not, with whatever the getters below need preloaded."""
+        sounds = self.model._base_manager.all()
+        return sounds.prefetch_related(self.options.TAGS_FIELD) if self.tags_relation() else sounds
+
+    def title(self, sound: Any) -> str:
+        return str(_read(sound, self.options.TITLE_FIELD) or "")
+
+    def description(self, sound: Any) -> str:
+        return str(_read(sound, self.options.DESCRIPTION_FIELD) or "")
+
+    def tags(self, sound: Any) -> list[str]:
+        """From a relation (django-taggit too), a list, or text split at commas or else spaces."""
+        tags = _read(sound, self.options.TAGS_FIELD) or []
+        if isinstance(tags, str):
+            tags = re.split("[,;]", tags) if re.search("[,;]", tags) else tags.split()
+        return [name for tag in tags if (name := str(tag).strip())]
+
+    def duration(self, sound: Any) -> float | None:
+        """The host's own figure in seconds, used until a worker has measured the length."""
+        value = _read(sound, self.options.DURATION_FIELD)
+        seconds = value.total_seconds() if isinstance(value, timedelta) else float(value or 0)
+        return seconds if 0 < seconds < math.inf else None
+
+    def downloads(self, sound: Any) -> int:
+        return int(_read(sound, self.options.DOWNLOADS_FIELD) or 0)
+
+    def page_url(self, sound: Any) -> str | None:
+        return sound.get_absolute_url() if hasattr(sound, "get_absolute_url") else None
+
+    def audio_url(self, sound: Any) -> str | None:
+        """What the player plays: the file, or a preview of it."""
+        file = getattr(sound, self.options.AUDIO_FIELD, None)
+        with suppress(ValueError, NotImplementedError):  # no file, or a storage without URLs
+            return getattr(file, "url", None)
+        return None
+
+    def audio_path(self, sound: Any) -> str | None:
+        """Override this if the audio is a local file that no `FileField` holds."""
+        return None
+
+    def open_audio(self, sound: Any) -> IO[bytes]:
+        """A seekable binary file. Only workers call this."""
+        storage, name = self._location(sound)
+        return storage.open(name, "rb")
+
+    def audio_version(self, sound: Any) -> str:
+        """Any text that changes when the audio may have. Raises if the file is not there.
+
+        Every reconcile asks this of every sound, so on remote storage return a stored checksum.
+        """
+        storage, name = self._location(sound)
+        facts: list[object] = [name]
+        for fact in (storage.size, storage.get_modified_time):
+            with suppress(NotImplementedError):
+                facts.append(fact(name))
+        return " ".join(map(str, facts))
+
+    def tags_relation(self) -> Any:
+        """The field behind the tags, if they live in another table."""
+        with suppress(FieldDoesNotExist):
+            field = self.model._meta.get_field(self.options.TAGS_FIELD or "")
+            return field if field.is_relation else None
+        return None
+
+    def _location(self, sound: Any) -> tuple[Storage, str]:
+        if path := self.audio_path(sound):
+            folder, name = os.path.split(os.path.abspath(path))
+            return FileSystemStorage(folder), name
+        if file := getattr(sound, self.options.AUDIO_FIELD, None):
+            return file.storage, file.name
+        raise FileNotFoundError("The sound has no file.")
+
+
+def get_source() -> SoundSource:
+    source: SoundSource = import_string(options().SOURCE)()
+    return source
+
+
+def _read(sound: Model, name: str | None) -> Any:
+    value = getattr(sound, name) if name else None
+    if isinstance(value, Manager):
+        return value.all()
+    return value() if callable(value) else value

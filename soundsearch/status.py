@@ -1,0 +1,87 @@
+"""How far the analysis has come, and what went wrong."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, Exists, Min, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from soundsearch.classifiers import active_model
+from soundsearch.conf import options
+from soundsearch.models import Entry, Job, State, Sweep
+from soundsearch.sources import get_source
+
+_PROBLEMS_SHOWN = 20
+_RATE_MINUTES = 10
+
+
+@dataclass(frozen=True)
+class Problem:
+    id: Any
+    title: str
+    state: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Status:
+    pending: int
+    done: int
+    failed: int
+    skipped: int
+    unindexed: int
+    """Sounds of the host that the app has not seen yet."""
+    per_minute: float
+    oldest_pending: datetime | None
+    last_reconcile: datetime | None
+    reconcile_overdue: bool
+    model: str
+    problems: list[Problem]
+    """The latest failures, then the latest skipped sounds."""
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = []
+        if self.reconcile_overdue:
+            warnings.append(
+                _(
+                    "The reconcile is overdue. Schedule the task soundsearch.reconcile with "
+                    "Celery beat, or run soundsearch_index from cron."
+                )
+            )
+        waited = timezone.now() - (self.oldest_pending or timezone.now())
+        if waited > timedelta(minutes=1) and not self.per_minute:
+            warnings.append(_("Sounds are waiting and none is finishing. Is a worker running?"))
+        return warnings
+
+
+def status() -> Status:
+    source, now = get_source(), timezone.now()
+    counts = dict(Entry.objects.values_list("state").annotate(Count("pk")))
+    indexed = Exists(Entry.objects.filter(sound=OuterRef("pk")))
+    recent = Entry.objects.filter(
+        state__in=[State.DONE, State.FAILED, State.SKIPPED],
+        finished_at__gt=now - timedelta(minutes=_RATE_MINUTES),
+    ).aggregate(count=Count("pk"), first=Min("finished_at"))
+    minutes = max((now - (recent["first"] or now)).total_seconds() / 60, 0.1)
+    last = Sweep.objects.values_list("finished_at", flat=True).first()
+    troubled = Entry.objects.filter(state__in=[State.FAILED, State.SKIPPED])
+    entries = list(troubled.order_by("state", "-finished_at")[:_PROBLEMS_SHOWN])
+    sounds = source.sounds().in_bulk([entry.sound_id for entry in entries])
+    return Status(
+        **{state: counts.get(state, 0) for state in State.values},
+        unindexed=source.sounds().filter(~indexed).count(),
+        per_minute=round(recent["count"] / minutes, 1),
+        oldest_pending=Job.objects.aggregate(oldest=Min("queued_at"))["oldest"],
+        last_reconcile=last,
+        reconcile_overdue=not last
+        or (now - last).total_seconds() > 2 * options().RECONCILE_INTERVAL,
+        model=active_model().id,
+        problems=[
+            Problem(entry.sound_id, source.title(sounds[entry.sound_id]), entry.state, entry.reason)
+            for entry in entries
+            if entry.sound_id in sounds
+        ],
+    )

@@ -1,0 +1,30 @@
+"""Celery tasks. Their options are set here, and never in the host's configuration."""
+
+from typing import Any
+
+from celery import shared_task
+
+from soundsearch import reconciling
+
+_OPTIONS: dict[str, Any] = {
+    "ignore_result": True,
+    "acks_late": True,
+    "reject_on_worker_lost": True,
+    # Below the hour after which Redis would deliver the message again.
+    "soft_time_limit": 3000,
+    "time_limit": 3060,
+}
+
+
+@shared_task(name="soundsearch.analyse", **_OPTIONS)
+def analyse(entry_id: int) -> None:
+    # Imported here, since web processes import this module and must not load the audio libraries.
+    from soundsearch.work.turns import take_turn
+
+    take_turn(entry_id)
+
+
+@shared_task(name="soundsearch.reconcile", **{**_OPTIONS, "reject_on_worker_lost": False})
+def reconcile(continuing: bool = False) -> None:
+    """Schedule this with Celery beat."""
+    reconciling.reconcile_in_slices(continuing=continuing)

@@ -1,0 +1,30 @@
+"""Tags for the host's own pages: `{% load soundsearch %}`."""
+
+from typing import Any
+
+from django import template
+from django.db.models import Model
+from django.template import Context
+
+from classifier.taxonomy import kind_of, material_of
+from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
+from soundsearch.retrieval.visibility import visible_entries
+from soundsearch.views.links import search_url
+from soundsearch.vocabulary import CLASSES
+
+register = template.Library()
+
+
+@register.inclusion_tag("soundsearch/tags/box.html")
+def soundsearch_box(query: str = "") -> dict[str, Any]:
+    return {"query": query, "max_query_length": MAX_QUERY_LENGTH}
+
+
+@register.inclusion_tag("soundsearch/tags/labels.html", takes_context=True)
+def soundsearch_labels(context: Context, sound: Model) -> dict[str, Any]:
+    """A sound's kind, material and event, each a link to more of it. Nothing if it is hidden."""
+    entry = visible_entries(context.get("request")).filter(sound=sound.pk).first()
+    if entry is None or not entry.label:
+        return {"entry": entry}
+    names = dict.fromkeys([kind_of(entry.label), material_of(entry.label), entry.label])
+    return {"entry": entry, "labels": [(CLASSES[n], search_url(event=n)) for n in names if n]}

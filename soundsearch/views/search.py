@@ -1,0 +1,94 @@
+"""The search page."""
+
+import math
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from soundsearch.conf import options
+from soundsearch.forms import SearchForm
+from soundsearch.layout import base_template
+from soundsearch.retrieval import Page, search
+from soundsearch.retrieval.counting import Count
+from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
+from soundsearch.retrieval.query import Mode
+from soundsearch.views.chips import chip_groups
+from soundsearch.views.links import Links
+from soundsearch.vocabulary import CLASSES
+
+_LENGTHS = (1, 5, 20, 60)
+
+
+@require_safe
+def search_page(request: HttpRequest) -> HttpResponse:
+    form, links = SearchForm(request.GET), Links(request.GET)
+    context: dict[str, Any] = {
+        "soundsearch_base": base_template(),
+        "form": form,
+        "query": request.GET.get("query", ""),
+        "max_query_length": MAX_QUERY_LENGTH,
+    }
+    page = form.search(request)
+    if page is None:
+        return render(request, "soundsearch/search.html", context, status=400)
+    is_front = not (page.criteria.query or page.criteria.event or page.criteria.kind)
+    context |= {
+        "page": page,
+        "is_front": is_front and page.criteria.ids is None,
+        "mode": page.reading.mode.value,
+        "heard": CLASSES.get(page.reading.heard or page.criteria.kind or ""),
+        "groups": chip_groups(page, links),
+        "lengths": _lengths(page),
+        "carried": links.carried("ranking", "compare", "page_size", "ids"),
+        "narrowed_by": {n: CLASSES[v] for n in ("event", "kind") if (v := form.cleaned_data[n])},
+        "urls": _urls(page, links),
+        "other_matches": _other_matches(page),
+    }
+    if request.GET.get("compare") and not is_front and page.reading.mode is not Mode.BASELINE:
+        context["baseline"] = baseline = _baseline(request, form, page)
+        if baseline.has_next:
+            context["urls"]["next"] = links.to(page=page.criteria.page + 1)
+    return render(request, "soundsearch/search.html", context)
+
+
+def _urls(page: Page, links: Links) -> dict[str, str | None]:
+    criteria, reading = page.criteria, page.reading
+    last = max(1, math.ceil(page.count / criteria.size))
+    return {
+        "previous": links.to(page=min(criteria.page - 1, last)) if page.has_previous else None,
+        "next": links.to(page=criteria.page + 1) if page.has_next else None,
+        "literal": links.to(literal=1),
+        "interpreted": links.to(literal=None, ranking=None),
+        "any_length": links.to(max_duration="any"),
+        "other_matches": links.to(query=reading.text, event=None, literal=1, compare=None),
+        "compare": links.to(compare=1, ranking=None),
+        "single": links.to(compare=None),
+    }
+
+
+def _lengths(page: Page) -> list[tuple[str, bool]]:
+    chosen, usual = page.criteria.shorter_than, options().MAX_DURATION or math.inf
+    return [
+        ("any" if seconds == math.inf else f"{seconds:g}", seconds == chosen)
+        for seconds in sorted({*_LENGTHS, chosen, usual, math.inf})
+    ]
+
+
+def _other_matches(page: Page) -> Count | None:
+    """Once the class's own matches run out: how many more sounds have the words."""
+    if page.reading.mode is not Mode.CLASS or not page.reading.required or page.has_next:
+        return None
+    counts = page.classes.values()
+    return Count(
+        max(sum(count.value for count in counts) - page.count, 0), any(c.capped for c in counts)
+    )
+
+
+def _baseline(request: HttpRequest, form: SearchForm, page: Page) -> Page:
+    """What a text engine would make of the same words, with a chip's class as one of them."""
+    event = page.criteria.event
+    query = f"{page.reading.text} {event}".strip() if event else page.criteria.query
+    changes: dict[str, Any] = {"query": query[:MAX_QUERY_LENGTH], "event": None, "ranking": "text"}
+    return search(request=request, **form.filters() | changes)

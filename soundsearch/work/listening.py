@@ -1,0 +1,108 @@
+"""One attempt at one job. Only workers import this module, and with it the audio libraries."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import IO
+
+from celery.exceptions import SoftTimeLimitExceeded
+from django import db
+from django.db.models import Model
+from threadpoolctl import ThreadpoolController
+
+from classifier.analysis import analyse
+from classifier.audio.recording import Progress
+from classifier.errors import SkippedAudio, UnreadableAudio
+from soundsearch import indexing
+from soundsearch.classifiers import active_model
+from soundsearch.models import Analysis, State, database
+from soundsearch.sources import SoundSource, get_source
+from soundsearch.work.jobs import Lease
+from soundsearch.work.outcomes import Outcome
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = (2, 15)
+MAX_ATTEMPTS = len(RETRY_SECONDS) + 1
+
+
+class Postponed(Exception):
+    """Raised by a progress callback to stop an attempt without counting it."""
+
+
+class _StorageError(Exception):
+    pass
+
+
+def listen(lease: Lease, progress: Progress) -> None:
+    source, job = get_source(), lease.job
+    sound = source.sounds().using(database()).filter(pk=job.entry.sound_id).first()
+    if sound is None:
+        indexing.forget([job.pk])
+        return
+    outcome = Outcome(lease, sound, indexing.audio_version(sound, source))
+    if job.attempts > MAX_ATTEMPTS:
+        outcome.failed(f"The worker stopped on this file {MAX_ATTEMPTS} times. It may be damaged.")
+        return
+    try:
+        with lease.kept_alive(), _thread_pools().limit(limits=1):
+            _attempt(outcome, source, progress)
+    except (Postponed, db.Error):
+        raise
+    except SoftTimeLimitExceeded:
+        outcome.failed("The analysis ran out of time.")
+    except Exception as error:
+        if job.attempts < MAX_ATTEMPTS:
+            logger.warning("Will try sound %s again: %r", sound.pk, error.__cause__ or error)
+            lease.retry_in(RETRY_SECONDS[job.attempts - 1])
+        elif isinstance(error, _StorageError):
+            outcome.unreachable(str(error))
+        else:
+            logger.exception("Gave up on sound %s.", sound.pk)
+            outcome.failed(f"The analysis met an error ({type(error).__name__}: {error}).")
+
+
+def _attempt(outcome: Outcome, source: SoundSource, progress: Progress) -> None:
+    job, model = outcome.lease.job, active_model()
+    with _opened(outcome.sound, source) as (file, digest):
+        outcome.audio_digest = digest
+        is_current = Analysis.objects.filter(pk=job.pk, feature_key=model.features)
+        if not job.force and digest == job.entry.audio_digest and is_current.exists():
+            outcome.unchanged()
+            return
+        limit = source.options.MAX_AUDIO_SECONDS
+        try:
+            analysis = analyse(file, model, max_seconds=limit, progress=progress)
+        except UnreadableAudio as error:
+            outcome.without_label(State.FAILED, str(error))
+        except SkippedAudio as error:
+            outcome.without_label(State.SKIPPED, str(error), error.duration)
+        else:
+            outcome.classified(analysis, model)
+
+
+@contextmanager
+def _opened(sound: Model, source: SoundSource) -> Iterator[tuple[IO[bytes], str]]:
+    """The file and a hash of it. Reading it through once tells storage faults from bad audio."""
+    with ExitStack() as stack:
+        digest = hashlib.sha256()
+        try:
+            file = stack.enter_context(source.open_audio(sound))
+            while block := file.read(2**20):
+                digest.update(block)
+        except SoftTimeLimitExceeded:
+            raise
+        except FileNotFoundError as error:
+            raise _StorageError("The audio file is missing from storage.") from error
+        except Exception as error:  # Each storage has its own errors.
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            raise _StorageError(f"The audio file could not be read ({cause}).") from error
+        yield file, digest.hexdigest()[:32]
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Each worker process is meant to fill one core, and BLAS threads would fight over them."""
+    return ThreadpoolController()

@@ -1,0 +1,107 @@
+"""Store how a job ended, unless it was taken away in the meantime."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.utils import timezone
+
+from classifier.model import Model
+from soundsearch import indexing
+from soundsearch.models import Analysis, Entry, Prediction, Priority, State, atomic, database
+from soundsearch.signals import sound_classified
+from soundsearch.sources import get_source
+from soundsearch.work import jobs
+
+if TYPE_CHECKING:
+    from classifier import analysis
+
+
+@dataclass
+class Outcome:
+    lease: jobs.Lease
+    sound: models.Model
+    audio_version: str
+    audio_digest: str = ""
+
+    def classified(self, result: "analysis.Analysis", model: Model) -> None:
+        pk, prediction = self.lease.job.pk, result.prediction
+
+        def save() -> None:
+            Analysis(
+                entry_id=pk,
+                feature_key=model.features,
+                peaks=result.peaks,
+                features=result.features.astype("<f4").tobytes(),
+            ).save()
+            Prediction(
+                entry_id=pk,
+                model=model.id,
+                label=prediction.label,
+                probability=prediction.probability,
+                kind_probabilities=prediction.kind_probabilities,
+                event_probabilities=prediction.event_probabilities,
+            ).save()
+
+        if self._store(
+            save,
+            state=State.DONE,
+            label=prediction.label,
+            probability=prediction.probability,
+            duration=result.duration,
+            measured=True,
+        ):
+            sound_classified.send_robust(
+                type(self.sound),
+                sound=self.sound,
+                kind=prediction.kind,
+                event=prediction.event,
+                probability=prediction.probability,
+            )
+
+    def unchanged(self) -> None:
+        self._store(state=State.DONE)
+
+    def without_label(self, state: State, reason: str, duration: float | None = None) -> None:
+        def discard() -> None:
+            for table in (Analysis, Prediction):
+                table.objects.filter(pk=self.lease.job.pk).delete()
+
+        self._store(
+            discard,
+            state=state,
+            reason=reason,
+            label="",
+            probability=0,
+            duration=duration or get_source().duration(self.sound),
+            measured=bool(duration),
+        )
+
+    def failed(self, reason: str) -> None:
+        self.without_label(State.FAILED, reason)
+
+    def unreachable(self, reason: str) -> None:
+        """With no version on record, the reconcile tries again once the storage answers."""
+        self._store(state=State.FAILED, reason=reason, audio_version="")
+
+    def _store(self, also: Callable[[], None] = lambda: None, **changes: Any) -> bool:
+        pk, source = self.lease.job.pk, get_source()
+        sound = source.sounds().using(database()).filter(pk=self.sound.pk).first()
+        if sound is None:
+            indexing.forget([pk])
+            return False
+        latest = indexing.audio_version(sound, source)
+        with atomic():
+            if not self.lease.finish():
+                return False
+            if latest not in ("", self.audio_version):
+                # Replaced, or still being written, while it was analysed.
+                Entry.objects.filter(pk=pk).update(audio_version=latest)
+                jobs.add([pk], Priority(self.lease.job.priority))
+                return False
+            known = {"audio_digest": self.audio_digest} if self.audio_digest else {}
+            usual = {"reason": "", "audio_version": self.audio_version, **known}
+            Entry.objects.filter(pk=pk).update(finished_at=timezone.now(), **usual | changes)
+            also()
+        return True

@@ -1,0 +1,54 @@
+"""Decide whose turn it is: uploads go before a backfill, and before the rest of a long file.
+
+Brokers disagree on priorities, and some have none. So every task, whichever sound it was
+published for, first serves what is more urgent, and a long one keeps doing so between blocks.
+"""
+
+import time
+
+from soundsearch.models import Priority
+from soundsearch.work import dispatch, jobs
+from soundsearch.work.listening import Postponed, listen
+
+_LOOK_UP_EVERY_SECONDS = 0.5
+_SHORT_SECONDS = 60
+_MAX_IN_A_ROW = 20
+
+
+def take_turn(entry_id: int) -> None:
+    if not jobs.available().filter(pk=entry_id, priority=Priority.UPLOAD).exists():
+        serve_uploads()
+    if lease := jobs.Lease.take(entry_id):
+        listen(lease, _Interruptions())
+    # Whoever holds the job may die, and a failed attempt wants another.
+    if (seconds := jobs.seconds_until_available(entry_id)) is not None:
+        dispatch.announce([entry_id], countdown=seconds + 0.1 if seconds else None)
+    dispatch.top_up()
+
+
+def serve_uploads() -> None:
+    # Only first attempts: a file that has killed a worker must not take another job with it.
+    waiting = jobs.available().filter(
+        published__in=[True, False], priority=Priority.UPLOAD, attempts=0
+    )
+    for entry_id in waiting.order_by("entry").values_list("pk", flat=True)[:_MAX_IN_A_ROW]:
+        if lease := jobs.Lease.take(entry_id):
+            try:
+                listen(lease, _postpone_if_long)
+            except Postponed:
+                lease.hand_back(Priority.LONG_UPLOAD)
+
+
+class _Interruptions:
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, decoded_seconds: float) -> None:
+        if time.monotonic() - self._last > _LOOK_UP_EVERY_SECONDS:
+            serve_uploads()
+            self._last = time.monotonic()
+
+
+def _postpone_if_long(decoded_seconds: float) -> None:
+    if decoded_seconds > _SHORT_SECONDS:
+        raise Postponed

@@ -1,0 +1,81 @@
+// Turns each native <audio> into a play button and a waveform that seeks. One plays at a time.
+
+const KEY_STEPS = { ArrowLeft: -0.05, ArrowRight: 0.05, Home: -1, End: 1 };
+let sounding = null;
+
+class Player {
+  constructor(root) {
+    this.audio = root.querySelector("audio");
+    this.button = root.querySelector(".ss-play");
+    this.wave = root.querySelector(".ss-wave");
+
+    this.audio.hidden = true;
+    this.button.hidden = false;
+    this.wave.tabIndex = 0;
+    this.wave.setAttribute("role", "slider");
+    this.wave.setAttribute("aria-label", this.wave.dataset.label);
+    this.draw();
+
+    this.button.addEventListener("click", () => this.toggle());
+    this.button.addEventListener("keydown", (event) => this.step(event));
+    this.wave.addEventListener("keydown", (event) => this.key(event));
+    this.wave.addEventListener("click", (event) => {
+      const box = this.wave.getBoundingClientRect();
+      this.play((event.clientX - box.left) / box.width);
+    });
+    for (const name of ["play", "pause", "seeked"]) {
+      this.audio.addEventListener(name, () => this.draw());
+    }
+    this.audio.addEventListener("error", () => {
+      root.querySelector(".ss-unplayable").hidden = false;
+      this.audio.pause();
+    });
+  }
+
+  get fraction() {
+    return this.audio.ended ? 0 : this.audio.currentTime / this.audio.duration || 0;
+  }
+
+  toggle() {
+    if (this.audio.paused) this.play();
+    else this.audio.pause();
+  }
+
+  play(fraction) {
+    if (sounding !== this) sounding?.audio.pause();
+    sounding = this;
+    if (fraction !== undefined) {
+      const seek = () => (this.audio.currentTime = Math.max(fraction, 0) * this.audio.duration);
+      if (this.audio.readyState) seek();
+      else this.audio.addEventListener("loadedmetadata", seek, { once: true });
+    }
+    // A file that cannot play raises the element's error event, which says so.
+    this.audio.play().catch(() => {});
+  }
+
+  key(event) {
+    if (event.key in KEY_STEPS) this.play(Math.min(this.fraction + KEY_STEPS[event.key], 1));
+    else if (event.key === " " || event.key === "Enter") this.toggle();
+    else return;
+    event.preventDefault();
+  }
+
+  // Up and down audition one result after another, as in a sampler's file browser.
+  step(event) {
+    const next = players[players.indexOf(this) + { ArrowUp: -1, ArrowDown: 1 }[event.key]];
+    if (!next) return;
+    event.preventDefault();
+    next.button.focus();
+    next.play(0);
+  }
+
+  draw() {
+    this.button.setAttribute("aria-pressed", !this.audio.paused);
+    this.wave.setAttribute("aria-valuenow", Math.round(100 * this.fraction));
+    this.wave.style.setProperty("--ss-played", `${100 * this.fraction}%`);
+    cancelAnimationFrame(this.frame);
+    if (!this.audio.paused) this.frame = requestAnimationFrame(() => this.draw());
+  }
+}
+
+const players = [...document.querySelectorAll(".ss-player")].map((root) => new Player(root));
