@@ -1,0 +1,27 @@
+PYTHON ?= python3
+VENV ?= .venv
+SOUNDS ?= ../shared/sounds
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint model
+
+demo: $(VENV)/requirements.txt
+	$(BIN)/python manage.py demo $(if $(FOLDER),"$(FOLDER)") $(if $(PORT),--port $(PORT))
+
+test: $(VENV)/requirements-dev.txt
+	SOUNDS="$(SOUNDS)" $(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/requirements-dev.txt
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+model: $(VENV)/requirements.txt
+	$(BIN)/python -m classifier train "$(SOUNDS)/events" --output classifier/data
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/requirements.txt $(VENV)/requirements-dev.txt: $(VENV)/%: % requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r $<
+	touch $@

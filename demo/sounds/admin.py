@@ -1,0 +1,17 @@
+from django.contrib import admin
+
+from demo.sounds.models import Sound, Tag
+
+
+@admin.register(Sound)
+class SoundAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ("title", "is_public", "owner", "downloads")
+    list_filter = ("is_public",)
+    list_select_related = ("owner",)
+    search_fields = ("title",)
+    autocomplete_fields = ("tags",)
+
+
+@admin.register(Tag)
+class TagAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    search_fields = ("name",)
