@@ -1,0 +1,83 @@
+import csv
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from classifier import archive
+from classifier.errors import ModelError
+from classifier.examples import Examples, load_examples
+from classifier.learning import LEARNERS, train_model
+from classifier.learning.folds import grouped_folds
+from classifier.model import Model, load_model
+from classifier.stage import couple
+from classifier.taxonomy import LABELS
+
+
+def blobs(count=300, seed=0):
+    """Three overlapping classes, whose true probabilities are known."""
+    random, centres = np.random.default_rng(seed), 2.0 * np.eye(3, 6)
+    label = np.arange(count) % 3
+    points = (centres[label] + random.standard_normal((count, 6))).astype(np.float32)
+    odds = np.exp(points @ centres.T)
+    rows = np.arange(count)
+    names = np.array(["drip", "impact", "wind"])[label]
+    groups, yes = (rows // 2).astype(str), np.ones(count)
+    examples = Examples("blobs:1", (), points, names, groups, groups, rows, yes == 1, yes)
+    return examples, odds / odds.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_probabilities_are_near_the_true_ones(learner):
+    stage = LEARNERS[learner](blobs()[0])
+    unseen, truth = blobs(seed=1)
+    assert np.abs(stage.probabilities(unseen.features) - truth).mean() < 0.07
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_saved_model_gives_the_same_probabilities(learner):
+    examples, _ = blobs()
+    model = train_model(examples, LEARNERS[learner])
+    reopened = Model.from_bytes(model.to_bytes())
+    assert reopened.predict(examples.features, "blobs:1") == model.predict(
+        examples.features, "blobs:1"
+    )
+
+
+def test_coupling_recovers_consistent_pairwise_probabilities():
+    truth = np.array([0.5, 0.3, 0.15, 0.05])
+    first, second = np.triu_indices(4, 1)
+    assert couple(np.log(truth[first] / truth[second])[None], 4)[0] == pytest.approx(truth)
+
+
+def test_folds_keep_groups_whole():
+    examples, _ = blobs()
+    folds = grouped_folds(examples, 5)
+    assert set(folds) == set(range(5))
+    assert len(set(zip(examples.groups, folds, strict=True))) == len(set(examples.groups))
+
+
+def test_a_model_refuses_features_of_another_version():
+    with pytest.raises(ModelError, match="trained on the features default:0, but these are"):
+        replace(load_model(), features="default:0").predict(np.zeros((1, 3)), "default:1")
+
+
+def test_a_file_with_a_pickle_or_from_a_later_release_is_refused():
+    pickled = io.BytesIO()
+    np.savez(pickled, manifest=np.array([{"any": "object"}], dtype=object))
+    with pytest.raises(ModelError, match="not a model file"):
+        Model.from_bytes(pickled.getvalue())
+    with pytest.raises(ModelError, match="Upgrade"):
+        Model.from_bytes(archive.pack("model", {"format": archive.FORMAT_VERSION + 1}, {}))
+
+
+def test_the_shipped_model_comes_with_its_training_set_and_credits():
+    examples, model = load_examples(), load_model()
+    clips = examples[examples.original]
+    assert (len(clips), set(clips.labels)) == (1524, set(LABELS))
+    predicted = [p.label for p in model.predict(clips.features, clips.key)]
+    assert np.mean(predicted == clips.labels) > 0.85
+    credits = list(csv.DictReader((archive.SHIPPED / "credits.csv").read_text().splitlines()))
+    assert len(credits) > 1400
+    assert all(row["author"] and row["licence"] and row["origin"] for row in credits)

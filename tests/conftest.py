@@ -1,0 +1,64 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests import needs
+from tests.hosts import app
+from tests.servers import Redis
+
+
+@pytest.fixture
+def library(transactional_db, settings, tmp_path, monkeypatch):
+    from soundsearch.work import dispatch
+    from tests.library import Library
+
+    settings.MEDIA_ROOT = tmp_path / "media"
+    settings.MEDIA_ROOT.mkdir()
+    monkeypatch.setattr(dispatch, "_resting_until", 0.0)
+    library = Library()
+    library.messages()
+    return library
+
+
+@pytest.fixture
+def configure(settings):
+    def change(**options):
+        settings.SOUNDSEARCH = {**settings.SOUNDSEARCH, **options}
+
+    return change
+
+
+@pytest.fixture
+def use_broker(library):
+    yield lambda url: app.conf.update(broker_write_url=url)
+    app.conf.update(broker_write_url=None)
+
+
+@pytest.fixture
+def redis(use_broker):
+    with Redis() as server:
+        use_broker(server.url)
+        yield server
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    from playwright.sync_api import sync_playwright
+
+    path = needs.program("chromium", "chromium-browser", "google-chrome")
+    # Playwright runs an event loop, which Django would take for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def count_queries():
+    def count(action):
+        with CaptureQueriesContext(connection) as queries:
+            action()
+        return len(queries)
+
+    return count

@@ -1,0 +1,40 @@
+import pytest
+from django.core.checks import run_checks
+
+from soundsearch.sources import SoundSource
+
+
+class PathSource(SoundSource):
+    def audio_path(self, sound):
+        return "/nowhere"
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "advice"),
+    [
+        ({"VISIBLE": None}, "E006", '"all" if every sound is public'),
+        ({"VISIBLE": {"published": True}}, "E006", "published"),
+        ({"VISIBLE": {}}, "E001", "a filter such as"),
+        ({"TAG_FIELD": "keywords"}, "E001", "Did you mean 'TAGS_FIELD'?"),
+        ({"PAGE_SIZE": "15"}, "E001", "a whole number"),
+        ({"SYNONYMS": {"bang": ["pow"]}}, "E001", "under impact"),
+        ({"SYNONYMS": {"impact": "wallop"}}, "E001", "lists of single words"),
+        ({"SOURCE": "nowhere.Source"}, "E003", "No module named"),
+        ({"SOURCE": "pathlib.Path"}, "E003", "Subclass"),
+        ({"TITLE_FIELD": "name"}, "E004", "one of id, title"),
+        ({"AUDIO_FIELD": "audio"}, "E005", "to 'file'"),
+        ({"AUDIO_FIELD": "audio", "SOURCE": f"{__name__}.PathSource"}, "W001", "audio_url"),
+        ({"MODEL": "nowhere"}, "E008", "python -m classifier train"),
+        ({"BASE_TEMPLATE": "nowhere.html"}, "E009", "BASE_TEMPLATE"),
+        ({"BASE_TEMPLATE": "soundsearch/tags/box.html"}, "W002", "{% block soundsearch %}"),
+    ],
+)
+def test_a_wrong_setup_is_told_how_to_mend_it(configure, options, code, advice):
+    configure(**options)
+    [problem] = run_checks(tags=["soundsearch"])
+    assert problem.id == f"soundsearch.{code}"
+    assert advice in f"{problem.msg} {problem.hint}"
+
+
+def test_the_page_extends_the_hosts_base_template(library, client):
+    assert b"<header>The plain site</header>" in client.get("/find/").content

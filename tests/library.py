@@ -1,0 +1,68 @@
+"""Drive whichever host is under test."""
+
+import os
+from importlib import import_module
+
+from django.conf import settings
+
+from soundsearch.indexing import enqueue
+from soundsearch.models import Entry, Job, State
+from soundsearch.sources import get_source
+from tests.hosts import app
+from tests.sounds import clip
+
+
+class Library:
+    def __init__(self):
+        package = os.environ["DJANGO_SETTINGS_MODULE"].removesuffix(".settings")
+        self.host = import_module(f"{package}.library")
+        self.model = get_source().model
+        self.set_tags, self.hide = self.host.set_tags, self.host.hide
+        self.replace_audio = self.host.replace_audio
+
+    def upload(self, title="sound", audio="block", *, tags=(), description="", seconds=0):
+        """`audio` is a file's bytes, or the name of a physical model."""
+        data = clip(audio) if isinstance(audio, str) else audio
+        sound = self.host.create(title, description, data, seconds)
+        if tags:
+            self.set_tags(sound, list(tags))
+        return sound
+
+    def add(self, title, label="other", probability=0.5, *, duration=1.0, downloads=0, **text):
+        """A sound with the given outcome, for tests of ranking that must not hang on the model."""
+        sound = self.upload(title, b"unused", **text)
+        if downloads:
+            self.update(sound, **{self.host.DOWNLOADS: downloads})
+            enqueue(sound)
+        Job.objects.filter(entry__sound=sound).delete()
+        Entry.objects.filter(sound=sound).update(
+            state=State.DONE, label=label, probability=probability, duration=duration, measured=True
+        )
+        return sound
+
+    def update(self, sound, **fields):
+        self.model.objects.filter(pk=sound.pk).update(**fields)
+
+    def retitle(self, sound, title):
+        setattr(sound, self.host.TITLE, title)
+        sound.save(update_fields=[self.host.TITLE])
+
+    def entry(self, sound):
+        return Entry.objects.get(sound=sound)
+
+    def messages(self):
+        """Take what is in the broker: (task name, arguments, whether it is for later)."""
+        with app.connection_for_write() as connection:
+            queue = connection.SimpleQueue(settings.SOUNDSEARCH.get("QUEUE", "celery"), no_ack=True)
+            taken = [queue.get_nowait() for _ in range(queue.qsize())]
+        return [(m.headers["task"], m.payload[0], bool(m.headers["eta"])) for m in taken]
+
+    def work(self):
+        """Run the published tasks in this process, until only delayed ones are left."""
+        while due := [(name, args) for name, args, later in self.messages() if not later]:
+            for name, args in due:
+                app.tasks[name].apply(args, throw=True)
+
+
+def titles(results):
+    return [result.title for result in results]

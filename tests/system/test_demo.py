@@ -1,0 +1,70 @@
+from urllib.request import Request, urlopen
+
+from playwright.sync_api import expect
+
+from tests.servers import wait_for
+from tests.sounds import clip
+from tests.system.conftest import Demo
+
+
+def upload(demo, page, title, audio):
+    page.goto(f"{demo.url}/upload/")
+    file = {"name": "take.wav", "mimeType": "audio/wav", "buffer": audio}
+    page.get_by_label("File").set_input_files(file)
+    page.get_by_label("Title").fill(title)
+    page.get_by_role("button", name="Upload").click()
+    wait_for(
+        lambda: [r for r in demo.search(query=title, max_duration="any")["results"] if r["kind"]]
+    )
+
+
+def test_synthetic_sounds_go_through_the_real_classifier(demo):
+    doors = demo.search(query="door + impact")["results"]
+    assert len(doors) == 3
+    assert all("synthetic" in door["tags"] and 0.5 < door["probability"] < 1 for door in doors)
+
+
+def test_audio_is_served_in_ranges(demo):
+    url = demo.search(query="door + impact")["results"][0]["audio_url"]
+    with urlopen(Request(url, headers={"Range": "bytes=8-11"})) as response:
+        assert (response.status, response.read()) == (206, b"WAVE")
+
+
+def test_from_upload_to_playing_a_result_by_keyboard(demo, browser):
+    page = browser.new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    demo.log_in(page)
+    upload(demo, page, "Chimney <b>night</b>", clip("gusts", 7))
+    page.goto(demo.url)
+    page.get_by_role("searchbox").fill("chimney + wind")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ss-result h3")).to_have_text("Chimney <b>night</b>")
+    page.get_by_role("button", name="Play Chimney").focus()
+    page.keyboard.press("Enter")
+    page.wait_for_function("document.querySelector('audio').currentTime > 0.1")
+    page.get_by_role("slider").click()
+    assert 3 < page.evaluate("document.querySelector('audio').currentTime") < 5
+    page.keyboard.press("Space")
+    assert (page.evaluate("document.querySelector('audio').paused"), errors) == (True, [])
+
+
+def test_the_page_works_on_a_phone_without_javascript(demo, browser):
+    page = browser.new_page(java_script_enabled=False, viewport={"width": 340, "height": 700})
+    page.goto(f"{demo.url}/soundsearch/?query=water")
+    page.get_by_role("link", name="splash").click()
+    expect(page.locator(".ss-result h3").first).to_contain_text("Stone into a pond")
+    expect(page.locator("audio").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_a_folder_is_imported_by_its_manifest_and_never_by_its_labels(tmp_path):
+    (tmp_path / "wind").mkdir()
+    (tmp_path / "wind/a.wav").write_bytes(clip("door"))
+    manifest = "path,label,title,tags\nwind/a.wav,wind,My_door.WAV,old oak;gate\ngone.wav,,,\n"
+    (tmp_path / "manifest.csv").write_text(manifest)
+    for _ in range(2):
+        with Demo(tmp_path, tmp_path) as demo:
+            [door] = demo.search()["results"]
+            assert (door["title"], door["tags"]) == ("My_door.WAV", ["gate", "old oak"])
+            assert (door["event"], demo.search(query="wind", literal=1)["count"]) == ("impact", 0)
