@@ -4,8 +4,8 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
-from typing import IO, NoReturn
+from itertools import chain, groupby
+from typing import IO, Any, NoReturn
 
 import av
 import numpy as np
@@ -22,6 +22,10 @@ _OPEN_OPTIONS = {
     "format_whitelist": "wav,w64,aiff,au,flac,mp3,ogg,mov,aac,matroska,wv,caf",
     "protocol_whitelist": "none",
 }
+# Before PyAV 19, a tag that is not UTF-8 raises on open unless this option is set.
+_ANY_METADATA: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 _SAMPLE_STEPS = {"u8": 2.0**-7, "s16": 2.0**-15}
 _FINEST_STEP = 2.0**-23
 
@@ -60,22 +64,33 @@ class AudioStream:
             yield block
 
     def _uniform_frames(self) -> Iterator[av.AudioFrame]:
-        # Joined MP3s and chained Oggs change rate or layout midway; a resampler takes only one.
-        # A block is at most ten seconds, so that an absurdly low rate cannot make one huge.
+        # At most ten seconds a block, so that an absurdly low rate cannot make one huge.
         size = max(1, min(BLOCK_VALUES // self.channels, 10 * self.rate))
-        converter, current = None, None
         try:
-            for frame in self._frames:
-                shape = (frame.format.name, frame.layout.name, frame.sample_rate)
-                if converter is None or shape != current:
-                    yield from converter.resample(None) if converter else ()
-                    converter = av.AudioResampler("flt", self._layout, self.rate, size)
-                    current = shape
-                frame.pts = None
-                yield from converter.resample(frame)
-            yield from converter.resample(None) if converter else ()
+            # Joined MP3s and chained Oggs change rate or layout midway.
+            for _, run in groupby(self._frames, _sample_format):
+                converter = av.AudioResampler("flt", self._layout, self.rate)
+                for frame in _gathered(run, size):
+                    yield from converter.resample(frame)
+                yield from converter.resample(None)
         except av.FFmpegError as error:
             raise UnreadableAudio("The audio is damaged: its format makes no sense.") from error
+
+
+def _sample_format(frame: av.AudioFrame) -> tuple[str, int, int]:
+    return frame.format.name, frame.layout.nb_channels, frame.sample_rate
+
+
+def _gathered(frames: Iterator[av.AudioFrame], size: int) -> Iterator[av.AudioFrame]:
+    """Codecs give tiny frames, and converting those one by one costs as much as decoding."""
+    waiting = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None
+        waiting.write(frame)
+        if waiting.samples >= size:
+            yield from waiting.read_many(size)
+    if rest := waiting.read():
+        yield rest
 
 
 @contextmanager
@@ -93,8 +108,8 @@ def open_audio(file: AudioFile, *, max_seconds: float = MAX_SECONDS) -> Iterator
                 _Nameless(file),
                 "r",
                 container_options=_OPEN_OPTIONS,
-                metadata_errors="replace",
                 io_open=_refuse_other_files,
+                **_ANY_METADATA,
             )
         except av.FFmpegError as error:
             raise UnreadableAudio(

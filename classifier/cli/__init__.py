@@ -5,10 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from classifier.cli import classify, train
+from classifier.cli import classify, evaluate, train
 from classifier.errors import ClassifierError
 
-_COMMANDS = {"classify": classify, "train": train}
+_COMMANDS = {"classify": classify, "train": train, "evaluate": evaluate}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

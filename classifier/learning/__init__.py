@@ -17,6 +17,10 @@ Learner = Callable[[Examples], Stage]
 LEARNERS: dict[str, Learner] = {"ridge": fit_ridge, "svm": fit_svm}
 
 
+def environmental(examples: Examples) -> Examples:
+    return examples[by_kind(examples).labels == ENVIRONMENTAL]
+
+
 def by_kind(examples: Examples) -> Examples:
     return examples.with_labels([kind_of(label) for label in examples.labels])
 
@@ -33,8 +37,7 @@ def fit_stage(examples: Examples, learner: Learner) -> Stage:
 
 
 def train_model(examples: Examples, learner: Learner = fit_ridge) -> Model:
-    kinds = by_kind(examples)
-    events = examples[kinds.labels == ENVIRONMENTAL]
+    events = environmental(examples)
     if not len(events):
         raise DatasetError("The dataset needs a label other than speech and music.")
-    return Model(examples.key, fit_stage(kinds, learner), fit_stage(events, learner))
+    return Model(examples.key, fit_stage(by_kind(examples), learner), fit_stage(events, learner))

@@ -98,4 +98,5 @@ def _sigmoid(scores: np.ndarray, examples: Examples, pair: tuple[str, str]) -> t
     rows = np.isin(examples.labels, pair)
     fitted = LogisticRegression(class_weight="balanced")
     fitted.fit(scores[rows, None], examples.labels[rows] == pair[0])
-    return fitted.coef_[0, 0], fitted.intercept_[0]
+    # With little to go on the slope can come out negative, which would overrule the machine.
+    return (fitted.coef_[0, 0], fitted.intercept_[0]) if fitted.coef_[0, 0] > 0 else (0.01, 0.0)

@@ -1,0 +1,98 @@
+"""Table 6 of Roma et al., through the app's own search, with out-of-fold predictions.
+
+A result is relevant if the dataset gives its clip the class asked for.
+"""
+
+import csv
+import gzip
+
+from benchmarks import SOUNDS
+from benchmarks.out_of_fold import fold_models
+from benchmarks.site import temporary_site
+from classifier.dataset import Clip, read_dataset
+from classifier.evaluation.findings import Table
+from classifier.examples import Examples, load_examples
+from classifier.extraction import extract_examples
+from classifier.features import feature_set
+from classifier.taxonomy import GAVER_EVENTS
+
+QUERIES = {
+    "The twelve queries": "wind+wind metal+scraping thunder+explosion metal+impact wood+impact "
+    "glass+impact water+pour water+splash water+drip door+impact paper+deformation train+rolling",
+    "The paper's other queries": "glass+scraping gun+explosion bell+impact car+impact",
+}
+
+
+def label_entries(examples: Examples, learner: str) -> None:
+    from soundsearch.models import Entry
+
+    for model, test in fold_models(examples, learner):
+        for number, guess in zip(test.clips, model.predict(test.features, test.key), strict=True):
+            entry = Entry.objects.filter(sound=number + 1)
+            entry.update(label=guess.label, probability=guess.probability)
+
+
+def top_ten(clips: list[Clip], query: str, ranking: str) -> tuple[int, int]:
+    from soundsearch import search
+
+    found = search(query, ranking=ranking, page_size=10)
+    return sum(clips[result.id - 1].label == query.split("+")[1] for result in found), len(found)
+
+
+def report(clips: list[Clip], method: str) -> None:
+    from soundsearch import search
+
+    for title, queries in QUERIES.items():
+        rows: dict[str, dict[str, float]] = {}
+        for query in queries.split():
+            word, event = query.split("+")
+            ids = [number for number, clip in enumerate(clips, 1) if clip.label == event]
+            counts = (*top_ten(clips, query, "content"), *top_ten(clips, query, "text"))
+            names = ("content relevant", "content shown", "text relevant", "text shown")
+            possible = min(10, search(word, literal=True, ids=ids).count)
+            rows[query] = {"possible": possible, **dict(zip(names, counts, strict=True))}
+        rows["total"] = total = {
+            name: sum(row[name] for row in rows.values()) for name in rows[query]
+        }
+        print(Table(f"{title}, {method}", rows).text())
+        print(
+            f"content precision {total['content relevant'] / max(total['content shown'], 1):.3f}\n"
+        )
+
+
+def share_with_class_words() -> None:
+    from soundsearch import words
+    from soundsearch.retrieval.query import class_words
+
+    with gzip.open(SOUNDS / "freesound_text.csv.gz", "rt", encoding="utf-8") as file:
+        texts = [
+            set(words.index_terms([row["title"], row["tags"]])) for row in csv.DictReader(file)
+        ]
+    for name, stems in {
+        "an event's name": set(map(words.stem, GAVER_EVENTS)),
+        "a name or synonym": {s for s, label in class_words().items() if label in GAVER_EVENTS},
+    }.items():
+        share = sum(bool(stems & text) for text in texts) / len(texts)
+        print(f"Of {len(texts):,} Freesound texts, {share:.1%} have {name}.")
+
+
+def main() -> None:
+    from soundsearch.reconciling import reconcile
+    from tests.hosts.plain.models import Sound
+
+    clips = read_dataset(SOUNDS / "events")
+    Sound.objects.bulk_create(
+        Sound(pk=number, title=clip.details["title"], seconds=clip.details["seconds"])
+        for number, clip in enumerate(clips, 1)
+    )
+    reconcile()
+    label_entries(load_examples(), "ridge")
+    report(clips, "default model")
+    label_entries(extract_examples(clips, feature_set("roma2010")), "svm")
+    report(clips, "the paper's method")
+    share_with_class_words()
+
+
+if __name__ == "__main__":
+    with temporary_site():
+        main()

@@ -1,0 +1,58 @@
+"""Cross-validate on a dataset, or repeat the paper's experiments on it."""
+
+import json
+import pkgutil
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from classifier.cli.options import add_training, count
+from classifier.dataset import read_dataset
+from classifier.plotting import new_figure
+
+_EXPERIMENTS = {
+    "classification": "classification:classification",
+    "descriptors": "descriptors:summaries",
+    "hierarchy": "hierarchy:hierarchy",
+    "selection": "descriptors:selection",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_training(parser)
+    parser.add_argument(
+        "--experiment",
+        action="append",
+        choices=_EXPERIMENTS,
+        help="may be repeated (default: classification)",
+    )
+    parser.add_argument(
+        "--random-folds",
+        type=count,
+        default=0,
+        metavar="REPEATS",
+        help="the paper's repeated random ten-fold, which splits groups and so flatters the model",
+    )
+    parser.add_argument(
+        "--balance", action="store_true", help="resample each training fold to equal classes"
+    )
+    parser.add_argument("--plots", type=Path, metavar="FOLDER", help="also draw the tables here")
+    parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keep features between runs")
+
+
+def run(options: Namespace) -> int:
+    # scikit-learn takes a second to import, which `classify` should not pay.
+    from classifier.evaluation.crossvalidation import Folding
+    from classifier.evaluation.study import Study
+
+    if options.plots:
+        new_figure(1, 1)  # Fail now if Matplotlib is missing, not after the work.
+    folding = Folding(options.random_folds, options.balance)
+    clips = read_dataset(options.dataset)
+    study = Study(clips, options.features, options.learner, options.copies, folding, options.cache)
+    for name in options.experiment or ["classification"]:
+        experiment = pkgutil.resolve_name(f"classifier.evaluation.{_EXPERIMENTS[name]}")
+        for finding in experiment(study):
+            print(json.dumps(finding.json()) if options.json else finding.text(), flush=True)
+            if options.plots:
+                finding.draw(options.plots)
+    return 0

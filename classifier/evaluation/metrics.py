@@ -1,0 +1,68 @@
+"""Measures of predictions for clips that the classifier was not trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn import metrics
+
+from classifier.evaluation.findings import Table
+
+_CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    classes: list[str]
+    truth: np.ndarray
+    probabilities: np.ndarray
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return np.array(self.classes)[self.probabilities.argmax(axis=1)]
+
+    def figures(self) -> dict[str, float]:
+        scores = list(self.per_class().rows.values())
+        return {
+            "accuracy": float(np.mean(self.predicted == self.truth)),
+            "balanced_accuracy": float(np.mean([row["recall"] for row in scores])),
+            "mean_average_precision": float(np.mean([row["average precision"] for row in scores])),
+            "expected_calibration_error": self.calibration_error(),
+        }
+
+    def calibration_error(self) -> float:
+        """How far the top probability is from how often it is right, over ten equal bins."""
+        confidence = self.probabilities.max(axis=1)
+        bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+        gaps = np.bincount(bins, confidence - (self.predicted == self.truth))
+        return float(np.abs(gaps).sum() / len(confidence))
+
+    def per_class(self) -> Table:
+        scores = metrics.precision_recall_fscore_support(
+            self.truth, self.predicted, labels=self.classes, zero_division=0
+        )
+        return Table(
+            "Each class",
+            {
+                name: {
+                    "tested": int(count),
+                    "precision": float(precision),
+                    "recall": float(recall),
+                    "F-measure": float(f_measure),
+                    "average precision": float(
+                        metrics.average_precision_score(self.truth == name, probabilities)
+                    ),
+                }
+                for name, probabilities, precision, recall, f_measure, count in zip(
+                    self.classes, self.probabilities.T, *scores, strict=True
+                )
+                if count
+            },
+        )
+
+    def confusion(self, title: str = "Confusion") -> Table:
+        counts = metrics.confusion_matrix(self.truth, self.predicted, labels=self.classes).tolist()
+        rows = {
+            name: dict(zip(self.classes, row, strict=True))
+            for name, row in zip(self.classes, counts, strict=True)
+        }
+        return Table(f"{title} (rows are true, columns predicted)", rows, plot="matrix")

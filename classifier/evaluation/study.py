@@ -1,0 +1,64 @@
+"""A dataset and the choices that all experiments on it share."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from joblib import Memory
+
+from classifier.dataset import Clip
+from classifier.errors import DatasetError
+from classifier.evaluation.crossvalidation import Folding
+from classifier.examples import Examples
+from classifier.extraction import extract_examples
+from classifier.features import feature_set, feature_set_for
+from classifier.learning import LEARNERS, environmental, fit_stage
+from classifier.stage import Stage
+from classifier.taxonomy import OTHER
+
+
+@dataclass(frozen=True)
+class Study:
+    clips: list[Clip]
+    features: str
+    learner: str
+    copies: int
+    folding: Folding = field(default_factory=Folding)
+    cache: Path | None = None
+    _extracted: dict[tuple[str, int], Examples] = field(default_factory=dict)
+
+    def examples(self, features: str | None = None, copies: int | None = None) -> Examples:
+        key = (
+            feature_set(features or self.features).key,
+            self.copies if copies is None else copies,
+        )
+        if key not in self._extracted:
+            changed = [clip.path.stat().st_mtime_ns for clip in self.clips]
+            self._extracted[key] = Memory(self.cache, verbose=0).cache(_extract)(
+                self.clips, *key, changed
+            )
+        return self._extracted[key]
+
+    def fit(self, examples: Examples) -> Stage:
+        return fit_stage(examples, LEARNERS[self.learner])
+
+    def method(self, examples: Examples) -> str:
+        clips = int(examples.original.sum())
+        return (
+            f"{clips} clips, features {examples.key}, learner {self.learner}, "
+            f"{len(examples) // clips - 1} augmented copies; {self.folding.describe(examples)}."
+        )
+
+
+def named_events(examples: Examples) -> Examples:
+    """Without speech, music and `other`: the problem that the paper poses."""
+    events = environmental(examples)
+    events = events[events.labels != OTHER]
+    if len(np.unique(events.labels)) < 2:
+        raise DatasetError("This experiment needs two labels besides speech, music and other.")
+    return events
+
+
+def _extract(clips: list[Clip], key: str, copies: int, changed: list[int]) -> Examples:
+    """`changed` only makes the cache notice an edited file."""
+    return extract_examples(clips, feature_set_for(key), copies=copies)
