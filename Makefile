@@ -17,7 +17,7 @@ lint: $(VENV)/requirements-dev.txt
 	$(BIN)/mypy
 
 model: $(VENV)/requirements.txt
-	$(BIN)/python -m classifier train "$(SOUNDS)/events" --output classifier/data
+	$(BIN)/python -m classifier train "$(SOUNDS)/events" --all --output classifier/data
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

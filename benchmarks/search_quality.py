@@ -3,10 +3,8 @@
 A result is relevant if the dataset gives its clip the class asked for.
 """
 
-import csv
-import gzip
-
 from benchmarks import SOUNDS
+from benchmarks.library import freesound_texts
 from benchmarks.out_of_fold import fold_models
 from benchmarks.site import temporary_site
 from classifier.dataset import Clip, read_dataset
@@ -64,10 +62,7 @@ def share_with_class_words() -> None:
     from soundsearch import words
     from soundsearch.retrieval.query import class_words
 
-    with gzip.open(SOUNDS / "freesound_text.csv.gz", "rt", encoding="utf-8") as file:
-        texts = [
-            set(words.index_terms([row["title"], row["tags"]])) for row in csv.DictReader(file)
-        ]
+    texts = [set(words.index_terms([row["title"], row["tags"]])) for row in freesound_texts()]
     for name, stems in {
         "an event's name": set(map(words.stem, GAVER_EVENTS)),
         "a name or synonym": {s for s, label in class_words().items() if label in GAVER_EVENTS},

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import django
+from django.conf import settings
 from django.core.management import call_command
 
 from tests.servers import PostgreSQL
@@ -26,5 +27,6 @@ def temporary_site(database: str = "sqlite") -> Iterator[Path]:
             HOST_MEDIA_ROOT=folder,
         )
         django.setup()
+        settings.SOUNDSEARCH["VECTOR_CACHE"] = folder
         call_command("migrate", run_syncdb=True, verbosity=0)
         yield Path(folder)

@@ -10,6 +10,7 @@ from classifier.audio.recording import Progress, Recording, read_recording
 from classifier.features import FeatureSet, feature_set_for
 from classifier.limits import MAX_SECONDS
 from classifier.model import Model, Prediction, load_model
+from classifier.similarity import load_space
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Analysis:
     peaks: bytes
     features: np.ndarray
     prediction: Prediction
+    vector: np.ndarray
+    """Its place in the similarity space."""
 
 
 def features_of(recording: Recording, features: FeatureSet) -> np.ndarray:
@@ -37,4 +40,9 @@ def analyse(
     recording = read_recording(file, max_seconds=max_seconds, progress=progress)
     features = features_of(recording, feature_set)
     [prediction] = model.predict(features[None], feature_set.key)
-    return Analysis(recording.duration, recording.peaks, features, prediction)
+    space = load_space()
+    shared = space.features == model.features
+    vector = space.embed(
+        features if shared else features_of(recording, feature_set_for(space.features))
+    )
+    return Analysis(recording.duration, recording.peaks, features, prediction, vector)

@@ -41,7 +41,9 @@ def extract_examples(clips: Sequence[Clip], features: FeatureSet, *, copies: int
     """Each clip and `copies` augmented variants. An unusable clip is named and left out."""
     calls = [(clip.path, features.name, copies, seed) for seed, clip in enumerate(clips)]
     usable = {}
-    for number, result in enumerate(in_parallel(_variants, calls, f"Features ({features.name})")):
+    for number, result in enumerate(
+        in_parallel(file_features, calls, f"Features ({features.name})")
+    ):
         if isinstance(result, str):
             tqdm.write(f"Left out {clips[number].path}: {result}", sys.stderr)
         else:
@@ -62,7 +64,8 @@ def extract_examples(clips: Sequence[Clip], features: FeatureSet, *, copies: int
     )
 
 
-def _variants(path: Path, name: str, copies: int, seed: int) -> np.ndarray | str:
+def file_features(path: Path, name: str, copies: int = 0, seed: int = 0) -> np.ndarray | str:
+    """A row for the file and for each augmented copy; or else why there is none."""
     features = feature_set(name)
     rate = features.rate
     try:

@@ -92,4 +92,5 @@ SOUNDSEARCH = {
     "DESCRIPTION_FIELD": "description",
     "DOWNLOADS_FIELD": "downloads",
     "RECONCILE_INTERVAL": 60,
+    "VECTOR_CACHE": DEMO_DIR / "vectors",
 }

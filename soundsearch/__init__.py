@@ -5,12 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from soundsearch.indexing import enqueue
-    from soundsearch.retrieval import search
+    from soundsearch.retrieval import search, similar
     from soundsearch.signals import sound_classified
 
-__all__ = ["enqueue", "search", "sound_classified"]
+__all__ = ["enqueue", "search", "similar", "sound_classified"]
 
-_HOMES = {"enqueue": "indexing", "search": "retrieval", "sound_classified": "signals"}
+_HOMES = {
+    "enqueue": "indexing",
+    "search": "retrieval",
+    "similar": "retrieval",
+    "sound_classified": "signals",
+}
 
 
 def __getattr__(name: str) -> Any:

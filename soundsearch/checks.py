@@ -131,6 +131,12 @@ def _check_database(source: SoundSource) -> Iterator[Error]:
             "Use PostgreSQL or SQLite.",
             id="soundsearch.E007",
         )
+    if source.options.VECTOR_BACKEND == "pgvector" and connection.vendor != "postgresql":
+        yield Error(
+            "The pgvector back end needs PostgreSQL.",
+            'Remove SOUNDSEARCH["VECTOR_BACKEND"].',
+            id="soundsearch.E007",
+        )
     if router.db_for_write(source.model) != database():
         yield Error(
             "The sound model and soundsearch's tables are in different databases.",

@@ -79,6 +79,15 @@ class Options:
         _is_synonyms,
     )
     API_PERMISSIONS: Sequence[str] = _option((), "a list of dotted paths", _is_texts)
+    VECTOR_BACKEND: str = _option(
+        "exact", '"exact" or "pgvector"', lambda value: value in ("exact", "pgvector")
+    )
+    VECTOR_CACHE: str | os.PathLike[str] | None = _option(
+        None, "a folder", lambda value: isinstance(value, str | os.PathLike | None)
+    )
+    EXAMPLE_MAX_MEGABYTES: float = _positive(25, "megabytes")
+    EXAMPLE_MAX_SECONDS: float = _positive(60)
+    EXAMPLES_PER_MINUTE: float = _positive(10, "files")
     QUEUE: str | None = _text(None, "the name of a Celery queue")
     MAX_AUDIO_SECONDS: float = _positive(MAX_SECONDS)
     WORKER_TIMEOUT: float = _positive(30)

@@ -9,6 +9,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from classifier.taxonomy import KINDS
+from soundsearch import examples
 from soundsearch.conf import MAX_PAGE_SIZE
 from soundsearch.retrieval import Page, SearchError, search
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, RANKINGS
@@ -77,6 +78,11 @@ class SearchForm(forms.Form):
     )
     literal = FlagField(help_text="Read no word of the query as a class.")
     ids = CommaListField(required=False, help_text="Search only these sounds: ids, with commas.")
+    similar_to = forms.CharField(required=False, help_text="A sound's id. Nearest first.")
+    example = forms.CharField(required=False, help_text="The id of a file sent to `examples/`.")
+    more = CommaListField(required=False, help_text="Ids of sounds to get more like.")
+    less = CommaListField(required=False, help_text="Ids of sounds to get less like.")
+    sounds_like = FlagField(help_text="Also list sounds that lack the words but sound like them.")
     page = forms.IntegerField(label=_("Page"), required=False, help_text="From 1.")
     page_size = forms.IntegerField(
         label=_("Page size"), required=False, help_text=f"From 1 to {MAX_PAGE_SIZE}."
@@ -85,12 +91,9 @@ class SearchForm(forms.Form):
     def filters(self) -> dict[str, Any]:
         return {name: v for name, v in self.cleaned_data.items() if v is not None and v != ""}
 
-    def search(self, request: HttpRequest) -> Page | None:
-        """The results; or None, and then `errors` says why."""
-        if not self.is_valid():
-            return None
-        try:
-            return search(request=request, **self.filters())
-        except SearchError as error:
-            self.add_error(error.parameter, str(error))
-            return None
+    def search(self, request: HttpRequest, **defaults: Any) -> Page:
+        """Raises `SearchError` for the first parameter that is wrong."""
+        examples.purge()
+        for name, errors in self.errors.items():
+            raise SearchError(name, str(errors[0]))
+        return search(request=request, **defaults | self.filters())

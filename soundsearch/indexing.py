@@ -30,7 +30,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class _Snapshot:
+class Snapshot:
     """What the host says of a sound just now."""
 
     title: str
@@ -41,7 +41,7 @@ class _Snapshot:
     audio_version: str
 
     @classmethod
-    def of(cls, sound: Model, source: SoundSource) -> "_Snapshot":
+    def of(cls, sound: Model, source: SoundSource) -> "Snapshot":
         return cls(
             source.title(sound),
             sorted(source.tags(sound)),
@@ -92,7 +92,7 @@ def sync(
     snapshots = {}
     for sound in sounds:
         try:
-            snapshots[sound.pk] = _Snapshot.of(sound, source)
+            snapshots[sound.pk] = Snapshot.of(sound, source)
         except Exception:  # One odd row must not stop a backfill.
             logger.exception("Could not read sound %s through %s.", sound.pk, type(source).__name__)
     entries = Entry.objects.using(database()).filter(sound__in=list(snapshots))

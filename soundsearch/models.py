@@ -1,5 +1,8 @@
 """The app's own rows. Features, predictions and work are kept apart from the searchable entry."""
 
+import uuid
+
+import numpy as np
 from django.db import models, router, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -65,7 +68,6 @@ class Analysis(models.Model):
     """The feature set and its version, which fix the meaning of `features`."""
     peaks = models.BinaryField()
     features = models.BinaryField()
-    """Little-endian float32."""
 
     def __str__(self) -> str:
         return f"{self.feature_key} of entry {self.pk}"
@@ -83,6 +85,42 @@ class Prediction(models.Model):
 
     def __str__(self) -> str:
         return f"{self.label} {self.probability:.0%}"
+
+
+class Vector(models.Model):
+    """A place in the similarity space."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE)
+    space = models.CharField(max_length=16)
+    stored_at = models.DateTimeField(auto_now=True, db_index=True)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"vector {self.pk}"
+
+
+class Example(models.Model):
+    """A file that a visitor searches by."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    sender = models.CharField(max_length=64)
+    address = models.CharField(max_length=64)
+    """Like `sender`, a keyed hash. It serves the rate limit."""
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)
+    announced = models.BooleanField(default=True)
+    taken_at = models.DateTimeField(null=True, blank=True)
+    state = models.CharField(max_length=8, choices=State.choices, default=State.PENDING)
+    reason = models.TextField(blank=True)
+    label = models.CharField(max_length=16, blank=True)
+    probability = models.FloatField(default=0)
+    duration = models.FloatField(default=0)
+    peaks = models.BinaryField(default=b"")
+    vector = models.BinaryField(default=b"")
+    audio = models.BinaryField()
+    """Emptied as soon as a worker takes it."""
+
+    def __str__(self) -> str:
+        return str(self.pk)
 
 
 class Job(models.Model):
@@ -117,6 +155,15 @@ class Sweep(models.Model):
 
     def __str__(self) -> str:
         return f"reconcile finished at {self.finished_at}"
+
+
+def packed(numbers: np.ndarray) -> bytes:
+    """Features and vectors are stored as little-endian float32."""
+    return numbers.astype("<f4").tobytes()
+
+
+def unpacked(data: bytes | memoryview) -> np.ndarray:
+    return np.frombuffer(data, "<f4")
 
 
 def database() -> str:

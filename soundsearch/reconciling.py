@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from soundsearch import indexing
+from classifier.similarity import load_space
+from soundsearch import examples, indexing
+from soundsearch.backends.vectors import vector_index
 from soundsearch.classifiers import active_model
 from soundsearch.models import Entry, Priority, State, Sweep, atomic
 from soundsearch.sources import get_source
@@ -92,6 +94,9 @@ def _finish(report: Report) -> None:
         indexing.forget(orphans[start : start + BATCH])
     report.removed = len(orphans)
     done = Entry.objects.filter(state=State.DONE)
-    report.queued += requeue(done.exclude(analysis__feature_key=active_model().features))
+    is_current = Q(analysis__feature_key=active_model().features, vector__space=load_space().id)
+    report.queued += requeue(done.exclude(is_current))
+    vector_index().tidy()
+    examples.purge()
     Sweep.objects.get_or_create(pk=1)
     Sweep.objects.update(cursor="", finished_at=timezone.now())

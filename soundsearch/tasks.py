@@ -24,6 +24,13 @@ def analyse(entry_id: int) -> None:
     take_turn(entry_id)
 
 
+@shared_task(name="soundsearch.analyse_examples", **_OPTIONS)
+def analyse_examples() -> None:
+    from soundsearch.work.examples import serve_examples
+
+    serve_examples()
+
+
 @shared_task(name="soundsearch.reconcile", **{**_OPTIONS, "reject_on_worker_lost": False})
 def reconcile(continuing: bool = False) -> None:
     """Schedule this with Celery beat."""

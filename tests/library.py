@@ -3,10 +3,13 @@
 import os
 from importlib import import_module
 
+import numpy as np
 from django.conf import settings
 
+from classifier.similarity import DIMENSIONS, load_space, unit
+from soundsearch.backends.vectors import vector_index
 from soundsearch.indexing import enqueue
-from soundsearch.models import Entry, Job, State
+from soundsearch.models import Entry, Job, State, Vector, packed
 from soundsearch.sources import get_source
 from tests.hosts import app
 from tests.sounds import clip
@@ -28,7 +31,17 @@ class Library:
             self.set_tags(sound, list(tags))
         return sound
 
-    def add(self, title, label="other", probability=0.5, *, duration=1.0, downloads=0, **text):
+    def add(
+        self,
+        title,
+        label="other",
+        probability=0.5,
+        *,
+        duration=1.0,
+        downloads=0,
+        vector=None,
+        **text,
+    ):
         """A sound with the given outcome, for tests of ranking that must not hang on the model."""
         sound = self.upload(title, b"unused", **text)
         if downloads:
@@ -38,7 +51,15 @@ class Library:
         Entry.objects.filter(sound=sound).update(
             state=State.DONE, label=label, probability=probability, duration=duration, measured=True
         )
+        if vector is not None:
+            self.place(sound, vector)
         return sound
+
+    def place(self, sound, vector):
+        """Put a sound in the similarity space, by its first few coordinates."""
+        data = packed(unit(np.pad(np.array(vector, dtype=float), (0, DIMENSIONS - len(vector)))))
+        place = {"space": load_space().id, "data": data}
+        vector_index().stored([Vector.objects.update_or_create(place, entry=self.entry(sound))[0]])
 
     def update(self, sound, **fields):
         self.model.objects.filter(pk=sound.pk).update(**fields)

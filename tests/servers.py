@@ -102,7 +102,7 @@ class PostgreSQL:
     def __init__(self, folder=None, port=None):
         # Debian keeps the server's programs off the PATH.
         debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")), reverse=True)
-        self.pg_ctl = needs.program("pg_ctl", *debian)
+        self.pg_ctl = os.environ.get("PG_CTL") or needs.program("pg_ctl", *debian)
         self.folder, self.port = folder or tempfile.mkdtemp(), port or free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.

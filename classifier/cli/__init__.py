@@ -5,10 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from classifier.cli import classify, evaluate, train
+from classifier.cli import classify, evaluate, similar, train
 from classifier.errors import ClassifierError
 
-_COMMANDS = {"classify": classify, "train": train, "evaluate": evaluate}
+_COMMANDS = {"classify": classify, "train": train, "evaluate": evaluate, "similar": similar}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

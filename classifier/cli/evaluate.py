@@ -14,6 +14,7 @@ _EXPERIMENTS = {
     "descriptors": "descriptors:summaries",
     "hierarchy": "hierarchy:hierarchy",
     "selection": "descriptors:selection",
+    "similarity": "retrieval:retrieval",
 }
 
 

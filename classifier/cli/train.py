@@ -11,6 +11,7 @@ from classifier.dataset import read_dataset
 from classifier.examples import EXAMPLES_FILE, Examples
 from classifier.features import feature_set
 from classifier.model import MODEL_FILE
+from classifier.similarity import SPACE_FILE
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,12 +19,18 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("model"), help="a folder (default: ./model)"
     )
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="also fit the similarity space. Only the package's own is ever used",
+    )
 
 
 def run(options: Namespace) -> int:
     # scikit-learn takes a second to import, which `classify` should not pay.
     from classifier.extraction import extract_examples
     from classifier.learning import LEARNERS, train_model
+    from classifier.learning.space import fit_space
 
     clips, features = read_dataset(options.dataset), feature_set(options.features)
     options.output.mkdir(parents=True, exist_ok=True)
@@ -33,6 +40,8 @@ def run(options: Namespace) -> int:
     print("Fitting both stages...", file=sys.stderr)
     model = train_model(examples, LEARNERS[options.learner])
     files = {EXAMPLES_FILE: stored, MODEL_FILE: model.to_bytes()}
+    if options.all:
+        files[SPACE_FILE] = fit_space(examples).to_bytes()
     files |= {name: text.encode() for name, text in credit_files(clips).items()}
     for name, content in files.items():
         (options.output / name).write_bytes(content)

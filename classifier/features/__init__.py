@@ -12,6 +12,7 @@ BUILT_IN = {
     "default": "classifier.features.default.DEFAULT",
     "roma2010": "classifier.features.roma2010.ROMA2010",
     "mfcc": "classifier.features.roma2010.MFCC",
+    "wan2001": "classifier.features.wan2001.WAN2001",
 }
 
 

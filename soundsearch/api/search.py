@@ -1,13 +1,14 @@
 from django import forms
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
-from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from soundsearch.api.base import SoundSearchView, documented
 from soundsearch.api.serializers import PageSerializer
 from soundsearch.forms import FlagField, NameField, SearchForm
+from soundsearch.retrieval import NotAnalysed, SearchError
 
 _TYPES = {forms.IntegerField: int, FlagField: bool}
 
@@ -30,18 +31,19 @@ class SearchView(SoundSearchView):
         parameters=_parameters(),
         responses={
             200: PageSerializer,
-            400: OpenApiResponse(dict, "Messages, under the name of each bad parameter."),
-            404: OpenApiResponse(dict, "The page is past the last one."),
+            400: OpenApiResponse(dict, "A message, under the name of the bad parameter."),
+            404: OpenApiResponse(dict, "The example or the page does not exist."),
+            409: OpenApiResponse(dict, "The example is not analysed. If `pending`, ask again."),
         },
     )
     def get(self, request: Request) -> Response:
         """Search by words and by what the sounds are."""
-        form = SearchForm(request.query_params)
-        page = form.search(request)
-        if page is None:
-            raise ValidationError(
-                {name: list(map(str, found)) for name, found in form.errors.items()}
-            )
+        try:
+            page = SearchForm(request.query_params).search(request)
+        except NotAnalysed as error:
+            return Response({"detail": str(error), "pending": error.pending}, error.status)
+        except SearchError as error:
+            return Response({error.parameter: [str(error)]}, error.status)
         if page.has_previous and not page.results:
             raise NotFound(_("There is no such page."))
         return Response(PageSerializer(page, context={"request": request}).data)

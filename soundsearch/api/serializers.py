@@ -36,6 +36,7 @@ class ResultSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(State.values)
     url = AbsoluteURLField(allow_null=True)
     audio_url = AbsoluteURLField(allow_null=True)
+    distance = serializers.FloatField(allow_null=True, help_text="From the example, 0 to 2.")
 
 
 @extend_schema_serializer(component_name="SoundSearchReading")
@@ -60,6 +61,7 @@ class PageSerializer(serializers.Serializer[Page]):
     classes = serializers.SerializerMethodField(help_text="The words' matches for each label.")
     classes_capped = serializers.SerializerMethodField(help_text="`classes` are lower bounds.")
     reading = ReadingSerializer()
+    sounds_like = ResultSerializer(many=True)
 
     def get_next(self, page: Page) -> str | None:
         return self._link(page.criteria.page + 1) if page.has_next else None

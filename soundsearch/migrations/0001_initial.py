@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -91,6 +93,37 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Example",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("sender", models.CharField(max_length=64)),
+                ("address", models.CharField(max_length=64)),
+                ("sent_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("announced", models.BooleanField(default=True)),
+                ("taken_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "pending"),
+                            ("done", "done"),
+                            ("skipped", "skipped"),
+                            ("failed", "failed"),
+                        ],
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("label", models.CharField(blank=True, max_length=16)),
+                ("probability", models.FloatField(default=0)),
+                ("duration", models.FloatField(default=0)),
+                ("peaks", models.BinaryField(default=b"")),
+                ("vector", models.BinaryField(default=b"")),
+                ("audio", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Sweep",
             fields=[
                 (
@@ -159,6 +192,26 @@ class Migration(migrations.Migration):
                 ("probability", models.FloatField()),
                 ("kind_probabilities", models.JSONField()),
                 ("event_probabilities", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Vector",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("space", models.CharField(max_length=16)),
+                ("stored_at", models.DateTimeField(auto_now=True, db_index=True)),
+                ("data", models.BinaryField()),
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, to="soundsearch.entry"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

@@ -1,7 +1,8 @@
 """Search: read the query, pick and rank what the viewer may see, and load one page of it."""
 
-from soundsearch.retrieval.criteria import SearchError
-from soundsearch.retrieval.results import Page, Result
-from soundsearch.retrieval.searching import search
+from soundsearch.retrieval.errors import NoSuchExample, NotAnalysed, SearchError
+from soundsearch.retrieval.page import Page
+from soundsearch.retrieval.results import Result
+from soundsearch.retrieval.searching import search, similar
 
-__all__ = ["Page", "Result", "SearchError", "search"]
+__all__ = ["NoSuchExample", "NotAnalysed", "Page", "Result", "SearchError", "search", "similar"]

@@ -1,7 +1,7 @@
 """What a searcher asked for, checked against the limits."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,19 +9,13 @@ from django.utils.translation import gettext as _
 
 from classifier.taxonomy import KINDS
 from soundsearch.conf import MAX_PAGE_SIZE, options
+from soundsearch.retrieval.errors import SearchError
 from soundsearch.vocabulary import CLASSES
 
 MAX_QUERY_LENGTH = 300
 MAX_RESULTS = 10_000
+MAX_FEEDBACK = 50
 RANKINGS = ("content", "text")
-
-
-class SearchError(ValueError):
-    """A parameter is out of bounds. The message is fit to show to the searcher."""
-
-    def __init__(self, parameter: str, message: str) -> None:
-        super().__init__(message)
-        self.parameter = parameter
 
 
 @dataclass(frozen=True)
@@ -37,6 +31,13 @@ class Criteria:
     """Read no word of the query as a class."""
     ids: Collection[Any] | None = None
     """Search only among these sounds, such as the hits of the host's own engine."""
+    similar_to: Any = None
+    """A sound or its id. The results are then in order of likeness to it."""
+    example: Any = None
+    """The same for a file: its id from `soundsearch.examples.submit`."""
+    more: Sequence[Any] = ()
+    less: Sequence[Any] = ()
+    sounds_like: bool = False
     page: int = 1
     page_size: int | None = None
 
@@ -50,6 +51,11 @@ class Criteria:
             raise SearchError("max_duration", _("Give a positive number of seconds, or “any”."))
         if self.ids is not None and len(self.ids) > MAX_RESULTS:
             raise SearchError("ids", _("Give at most %d ids.") % MAX_RESULTS)
+        for name in ("more", "less"):
+            if len(getattr(self, name)) > MAX_FEEDBACK:
+                raise SearchError(name, _("Mark at most %d sounds.") % MAX_FEEDBACK)
+        if self.example and self.similar_to is not None:
+            raise SearchError("example", _("Search by a sound or by a file, not both."))
         if not 1 <= self.size <= MAX_PAGE_SIZE:
             raise SearchError("page_size", _("Choose a size from 1 to %d.") % MAX_PAGE_SIZE)
         if self.page < 1:

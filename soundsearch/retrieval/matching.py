@@ -1,5 +1,7 @@
 """Which entries answer a query."""
 
+from dataclasses import replace
+
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -7,7 +9,8 @@ from django.utils.translation import gettext as _
 from classifier.taxonomy import labels_in
 from soundsearch.backends.text import text_index
 from soundsearch.models import Entry
-from soundsearch.retrieval.criteria import Criteria, SearchError
+from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.errors import SearchError
 from soundsearch.retrieval.query import Mode, Reading
 
 
@@ -42,3 +45,11 @@ def has_class_word(reading: Reading, alias: str) -> Q:
 
 def short_enough(criteria: Criteria) -> Q:
     return Q(duration__lt=min(criteria.shorter_than, 1e300)) | Q(duration=None)
+
+
+def without_words(
+    entries: QuerySet[Entry], reading: Reading, criteria: Criteria
+) -> QuerySet[Entry]:
+    exclusions = replace(reading, tokens=tuple(token for token in reading.tokens if token.excluded))
+    has_words = text_index(entries.db).matching_all(reading.required)
+    return with_words(entries, exclusions, criteria).exclude(pk__in=has_words)

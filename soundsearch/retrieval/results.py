@@ -1,22 +1,25 @@
-"""What a search returns."""
+"""One result, as the viewer gets it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import F, Model
+from django.db.models import F
 
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.models import Entry
-from soundsearch.retrieval.counting import Count
-from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.query import Reading
 from soundsearch.sources import get_source
 
 
 @dataclass(frozen=True)
+class Hit:
+    entry_id: int
+    distance: float | None = None
+
+
+@dataclass(frozen=True)
 class Result:
-    sound: Model
+    sound: Any
     """The host's own object."""
     id: Any
     title: str
@@ -28,6 +31,13 @@ class Result:
     url: str | None
     audio_url: str | None
     peaks: bytes = field(repr=False)
+    distance: float | None = None
+    """From the example, if there is one: 0 for the same sound, about 1 for an unrelated one."""
+
+    @property
+    def reference(self) -> str:
+        """What `similar_to`, `more` and `less` take."""
+        return str(self.id)
 
     @property
     def kind(self) -> str | None:
@@ -38,45 +48,12 @@ class Result:
         return self.label and event_of(self.label)
 
 
-@dataclass(frozen=True)
-class Page:
-    """One page of results. Iterate over it."""
-
-    results: list[Result]
-    total: Count
-    longer: Count
-    """Matches that the length limit left out."""
-    classes: dict[str, Count]
-    """What narrowing the query's words to each label would give."""
-    criteria: Criteria
-    reading: Reading
-
-    def __iter__(self) -> Iterator[Result]:
-        return iter(self.results)
-
-    def __len__(self) -> int:
-        return len(self.results)
-
-    def __getitem__(self, index: int) -> Result:
-        return self.results[index]
-
-    @property
-    def count(self) -> int:
-        return self.total.value
-
-    @property
-    def has_next(self) -> bool:
-        return self.criteria.end < self.count
-
-    @property
-    def has_previous(self) -> bool:
-        return self.criteria.page > 1
-
-
-def load_results(entry_ids: Sequence[int]) -> list[Result]:
+def load_results(hits: Sequence[Hit]) -> list[Result]:
     """In the order given, with the same few queries for any number. Check visibility first."""
     source = get_source()
-    entries = Entry.objects.annotate(peaks=F("analysis__peaks")).in_bulk(entry_ids)
+    entries = Entry.objects.annotate(peaks=F("analysis__peaks")).in_bulk(
+        [hit.entry_id for hit in hits]
+    )
     sounds = source.sounds().in_bulk([entry.sound_id for entry in entries.values()])
     return [
         Result(
@@ -91,7 +68,8 @@ def load_results(entry_ids: Sequence[int]) -> list[Result]:
             source.page_url(sound),
             source.audio_url(sound),
             bytes(entry.peaks or b""),
+            hit.distance,
         )
-        for pk in entry_ids
-        if (entry := entries.get(pk)) and (sound := sounds.get(entry.sound_id))
+        for hit in hits
+        if (entry := entries.get(hit.entry_id)) and (sound := sounds.get(entry.sound_id))
     ]

@@ -7,6 +7,7 @@ from django.db.models import Model
 from django.template import Context
 
 from classifier.taxonomy import kind_of, material_of
+from soundsearch.retrieval import NoSuchExample, NotAnalysed, similar
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.visibility import visible_entries
 from soundsearch.views.links import search_url
@@ -28,3 +29,13 @@ def soundsearch_labels(context: Context, sound: Model) -> dict[str, Any]:
         return {"entry": entry}
     names = dict.fromkeys([kind_of(entry.label), material_of(entry.label), entry.label])
     return {"entry": entry, "labels": [(CLASSES[n], search_url(event=n)) for n in names if n]}
+
+
+@register.inclusion_tag("soundsearch/tags/similar.html", takes_context=True)
+def soundsearch_similar(context: Context, sound: Model, count: int = 5) -> dict[str, Any]:
+    """The nearest sounds, with players. Nothing if the sound is hidden or not analysed."""
+    try:
+        page = similar(sound, request=context.get("request"), page_size=count)
+    except (NoSuchExample, NotAnalysed):
+        return {}
+    return {"results": page.results, "more_url": search_url(similar_to=sound.pk)}

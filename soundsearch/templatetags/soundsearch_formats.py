@@ -4,7 +4,9 @@ from django import template
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
+from soundsearch.retrieval import Result
 from soundsearch.retrieval.counting import Count
+from soundsearch.views.links import Links
 from soundsearch.vocabulary import CLASSES, SoundClass
 
 register = template.Library()
@@ -49,3 +51,14 @@ def percent(probability: float) -> str:
 @register.filter
 def tally(count: Count) -> str:
     return number_format(count.value, force_grouping=True) + "+" * count.capped
+
+
+@register.filter
+def alike(distance: float) -> str:
+    return _("%d%%") % round(100 * max(1 - distance, 0))
+
+
+@register.simple_tag
+def feedback(links: Links, name: str, result: Result) -> dict[str, object]:
+    reference = result.reference
+    return {"url": links.marking(name, reference), "marked": reference in links.marks(name)}

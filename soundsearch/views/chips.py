@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from classifier.taxonomy import MATERIALS, OTHER, labels_in
+from classifier.taxonomy import KINDS, MATERIALS, OTHER, labels_in
 from soundsearch.retrieval import Page
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.query import Mode
@@ -24,16 +24,34 @@ class ChipGroup:
     chips: list[Chip]
 
 
-def chip_groups(page: Page, links: Links) -> list[ChipGroup]:
-    reading = page.reading
-    chosen = None if reading.mode is Mode.BLENDED else reading.heard
+@dataclass(frozen=True)
+class Chips:
+    page: Page
+    links: Links
 
-    def chip(name: str) -> Chip:
-        counts = [page.classes[label] for label in labels_in(name)]
+    def kinds(self) -> list[Chip]:
+        return list(map(self._chip, reversed(KINDS)))
+
+    def materials(self) -> list[ChipGroup]:
+        return [
+            ChipGroup(self._chip(name), list(map(self._chip, events)))
+            for name, events in MATERIALS.items()
+        ]
+
+    def directory(self) -> list[ChipGroup]:
+        return [*self.materials(), ChipGroup(None, [self._chip(OTHER)])]
+
+    def facets(self) -> list[ChipGroup]:
+        return [
+            *self.materials(),
+            ChipGroup(None, list(map(self._chip, (OTHER, "speech", "music")))),
+        ]
+
+    def _chip(self, name: str) -> Chip:
+        reading = self.page.reading
+        selected = name == reading.heard and reading.mode is not Mode.BLENDED
+        counts = [self.page.classes[label] for label in labels_in(name)]
         # Following the selected chip lets go of the class and keeps the words.
-        url = links.to(query=reading.text, event=None if name == chosen else name, kind=None)
+        url = self.links.to(query=reading.text, event=None if selected else name, kind=None)
         total = Count(sum(count.value for count in counts), any(c.capped for c in counts))
-        return Chip(CLASSES[name], total, url, name == chosen)
-
-    groups = [ChipGroup(chip(name), list(map(chip, events))) for name, events in MATERIALS.items()]
-    return [*groups, ChipGroup(None, list(map(chip, (OTHER, "speech", "music"))))]
+        return Chip(CLASSES[name], total, url, selected)

@@ -5,17 +5,20 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from soundsearch.conf import options
 from soundsearch.forms import SearchForm
 from soundsearch.layout import base_template
-from soundsearch.retrieval import Page, search
+from soundsearch.retrieval import NotAnalysed, Page, SearchError, search
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.query import Mode
-from soundsearch.views.chips import chip_groups
-from soundsearch.views.links import Links
+from soundsearch.views.chips import Chips
+from soundsearch.views.links import EXAMPLE_PARAMETERS, Links
 from soundsearch.vocabulary import CLASSES
 
 _LENGTHS = (1, 5, 20, 60)
@@ -24,33 +27,63 @@ _LENGTHS = (1, 5, 20, 60)
 @require_safe
 def search_page(request: HttpRequest) -> HttpResponse:
     form, links = SearchForm(request.GET), Links(request.GET)
-    context: dict[str, Any] = {
-        "soundsearch_base": base_template(),
-        "form": form,
-        "query": request.GET.get("query", ""),
-        "max_query_length": MAX_QUERY_LENGTH,
-    }
-    page = form.search(request)
-    if page is None:
-        return render(request, "soundsearch/search.html", context, status=400)
-    is_front = not (page.criteria.query or page.criteria.event or page.criteria.kind)
-    context |= {
+    is_comparing = bool(request.GET.get("compare"))
+    try:
+        page = form.search(request, sounds_like=not is_comparing)
+    except NotAnalysed as error:
+        return message_page(
+            request, str(error), 202 if error.pending else 200, waiting=error.pending
+        )
+    except SearchError as error:
+        label = form.fields[error.parameter].label
+        return message_page(request, f"{label}: {error}" if label else str(error), error.status)
+    criteria = page.criteria
+    is_front = criteria.ids is None and not any(
+        [criteria.query, criteria.event, criteria.kind, page.by_example]
+    )
+    context: dict[str, Any] = _frame(request) | {
         "page": page,
-        "is_front": is_front and page.criteria.ids is None,
+        "is_front": is_front,
         "mode": page.reading.mode.value,
-        "heard": CLASSES.get(page.reading.heard or page.criteria.kind or ""),
-        "groups": chip_groups(page, links),
+        "heard": CLASSES.get(page.reading.heard or criteria.kind or ""),
+        "chips": Chips(page, links),
         "lengths": _lengths(page),
-        "carried": links.carried("ranking", "compare", "page_size", "ids"),
+        "carried": links.carried("ranking", "compare", "page_size", "ids", *EXAMPLE_PARAMETERS),
         "narrowed_by": {n: CLASSES[v] for n in ("event", "kind") if (v := form.cleaned_data[n])},
         "urls": _urls(page, links),
         "other_matches": _other_matches(page),
     }
-    if request.GET.get("compare") and not is_front and page.reading.mode is not Mode.BASELINE:
+    if is_comparing and not (is_front or page.by_example or page.reading.mode is Mode.BASELINE):
         context["baseline"] = baseline = _baseline(request, form, page)
         if baseline.has_next:
-            context["urls"]["next"] = links.to(page=page.criteria.page + 1)
-    return render(request, "soundsearch/search.html", context)
+            context["urls"]["next"] = links.to(page=criteria.page + 1)
+    response = render(request, "soundsearch/search.html", context)
+    if criteria.example:
+        add_never_cache_headers(response)
+    return response
+
+
+def message_page(
+    request: HttpRequest, message: str, status: int, *, waiting: bool = False
+) -> HttpResponse:
+    context = _frame(request) | {"message": message, "waiting": waiting}
+    response = render(request, "soundsearch/search.html", context, status=status)
+    add_never_cache_headers(response)
+    if waiting and request.GET.get("example"):
+        response["Refresh"] = "1"
+    return response
+
+
+def _frame(request: HttpRequest) -> dict[str, Any]:
+    links = Links(request.GET)
+    return {
+        "soundsearch_base": base_template(),
+        "query": request.GET.get("query", ""),
+        "max_query_length": MAX_QUERY_LENGTH,
+        "links": links,
+        "limits": options(),
+        "example_action": f"{reverse('soundsearch:example')}?{urlencode(links.current)}",
+    }
 
 
 def _urls(page: Page, links: Links) -> dict[str, str | None]:
@@ -65,6 +98,8 @@ def _urls(page: Page, links: Links) -> dict[str, str | None]:
         "other_matches": links.to(query=reading.text, event=None, literal=1, compare=None),
         "compare": links.to(compare=1, ranking=None),
         "single": links.to(compare=None),
+        "without_example": links.by_example(),
+        "without_feedback": links.to(more=None, less=None),
     }
 
 

@@ -4,13 +4,11 @@ import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import IO
 
 from celery.exceptions import SoftTimeLimitExceeded
 from django import db
 from django.db.models import Model
-from threadpoolctl import ThreadpoolController
 
 from classifier.analysis import analyse
 from classifier.audio.recording import Progress
@@ -21,6 +19,7 @@ from soundsearch.models import Analysis, State, database
 from soundsearch.sources import SoundSource, get_source
 from soundsearch.work.jobs import Lease
 from soundsearch.work.outcomes import Outcome
+from soundsearch.work.threads import one_core
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ def listen(lease: Lease, progress: Progress) -> None:
         outcome.failed(f"The worker stopped on this file {MAX_ATTEMPTS} times. It may be damaged.")
         return
     try:
-        with lease.kept_alive(), _thread_pools().limit(limits=1):
+        with lease.kept_alive(), one_core():
             _attempt(outcome, source, progress)
     except (Postponed, db.Error):
         raise
@@ -100,9 +99,3 @@ def _opened(sound: Model, source: SoundSource) -> Iterator[tuple[IO[bytes], str]
             cause = getattr(error, "strerror", None) or type(error).__name__
             raise _StorageError(f"The audio file could not be read ({cause}).") from error
         yield file, digest.hexdigest()[:32]
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Each worker process is meant to fill one core, and BLAS threads would fight over them."""
-    return ThreadpoolController()

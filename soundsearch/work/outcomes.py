@@ -8,8 +8,20 @@ from django.db import models
 from django.utils import timezone
 
 from classifier.model import Model
+from classifier.similarity import load_space
 from soundsearch import indexing
-from soundsearch.models import Analysis, Entry, Prediction, Priority, State, atomic, database
+from soundsearch.backends.vectors import vector_index
+from soundsearch.models import (
+    Analysis,
+    Entry,
+    Prediction,
+    Priority,
+    State,
+    Vector,
+    atomic,
+    database,
+    packed,
+)
 from soundsearch.signals import sound_classified
 from soundsearch.sources import get_source
 from soundsearch.work import jobs
@@ -33,7 +45,7 @@ class Outcome:
                 entry_id=pk,
                 feature_key=model.features,
                 peaks=result.peaks,
-                features=result.features.astype("<f4").tobytes(),
+                features=packed(result.features),
             ).save()
             Prediction(
                 entry_id=pk,
@@ -43,6 +55,8 @@ class Outcome:
                 kind_probabilities=prediction.kind_probabilities,
                 event_probabilities=prediction.event_probabilities,
             ).save()
+            place = {"space": load_space().id, "data": packed(result.vector)}
+            vector_index().stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
 
         if self._store(
             save,
@@ -65,8 +79,8 @@ class Outcome:
 
     def without_label(self, state: State, reason: str, duration: float | None = None) -> None:
         def discard() -> None:
-            for table in (Analysis, Prediction):
-                table.objects.filter(pk=self.lease.job.pk).delete()
+            for table in (Analysis, Prediction, Vector):
+                table.objects.filter(entry=self.lease.job.pk).delete()
 
         self._store(
             discard,

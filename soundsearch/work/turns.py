@@ -1,4 +1,4 @@
-"""Decide whose turn it is: uploads go before a backfill, and before the rest of a long file.
+"""Decide whose turn it is: visitors' examples, then uploads, then long files and the backfill.
 
 Brokers disagree on priorities, and some have none. So every task, whichever sound it was
 published for, first serves what is more urgent, and a long one keeps doing so between blocks.
@@ -8,6 +8,7 @@ import time
 
 from soundsearch.models import Priority
 from soundsearch.work import dispatch, jobs
+from soundsearch.work.examples import serve_examples
 from soundsearch.work.listening import Postponed, listen
 
 _LOOK_UP_EVERY_SECONDS = 0.5
@@ -16,6 +17,7 @@ _MAX_IN_A_ROW = 20
 
 
 def take_turn(entry_id: int) -> None:
+    serve_examples()
     if not jobs.available().filter(pk=entry_id, priority=Priority.UPLOAD).exists():
         serve_uploads()
     if lease := jobs.Lease.take(entry_id):
@@ -45,6 +47,7 @@ class _Interruptions:
 
     def __call__(self, decoded_seconds: float) -> None:
         if time.monotonic() - self._last > _LOOK_UP_EVERY_SECONDS:
+            serve_examples()
             serve_uploads()
             self._last = time.monotonic()
 

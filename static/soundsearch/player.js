@@ -78,4 +78,6 @@ class Player {
   }
 }
 
-const players = [...document.querySelectorAll(".ss-player")].map((root) => new Player(root));
+const players = [...document.querySelectorAll(".ss-player > audio")].map(
+  (audio) => new Player(audio.parentElement),
+);

@@ -3,26 +3,9 @@ from bs4 import BeautifulSoup
 from django.template import Context, Template
 from drf_spectacular.validation import validate_schema
 
-PAGE, API = "/find/", "/find/api/search/"
+from tests.app.conftest import API, PAGE, link, shown
+
 HOSTILE = '<script>alert(1)</script>"><img src=x onerror=alert(1)>'
-
-
-@pytest.fixture
-def visit(client):
-    def get(url=PAGE, **parameters):
-        response = client.get(url, parameters) if parameters else client.get(url)
-        assert response.status_code == 200
-        return BeautifulSoup(response.content, "html.parser")
-
-    return get
-
-
-def shown(page):
-    return [heading.get_text(strip=True) for heading in page.select(".ss-result h3")]
-
-
-def link(page, text):
-    return next(a["href"] for a in page.select("a[href]") if text in a.get_text())
 
 
 @pytest.fixture
@@ -126,3 +109,20 @@ def test_template_tags_show_the_box_and_only_a_visible_sounds_labels(library):
     assert [a.get_text() for a in page.select("a")] == ["environmental", "solid", "impact 90%"]
     library.hide(sound)
     assert "ss-label" not in template.render(Context({"sound": sound}))
+
+
+def test_the_front_page_is_a_directory_of_kinds_materials_and_events(doors, visit):
+    page = visit()
+    counts = {
+        a.get_text().split()[0]: a.select_one(".ss-count").text
+        for a in page.select(".ss-classes a[href]")
+    }
+    assert counts == {
+        "environmental": "1",
+        "music": "1",
+        "Solid": "1",
+        "Liquid": "0",
+        "Gas": "0",
+        "impact": "1",
+    }
+    assert shown(visit(link(page, "Solid"))) == ["Front door"]

@@ -49,3 +49,16 @@ def test_a_mistake_gets_one_line_and_no_traceback(run, dataset, tmp_path):
     assert "fewer than two labels" in run("train", dataset / "wind")[2]
     assert "is not a folder" in run("train", tmp_path / "nowhere")[2]
     assert "not a model file" in run("classify", "--model", dataset / "wind/1.wav", "x")[2]
+
+
+@pytest.mark.parametrize("features", ["default", "wan2001"])
+def test_similar_ranks_every_file_with_the_nearest_first(run, dataset, tmp_path, features):
+    (tmp_path / "query").write_bytes(clip("splash", 99))
+    _, found, _ = run("similar", tmp_path / "query", dataset, "--features", features)
+    distances = [line["distance"] for line in found]
+    assert (len(found), distances) == (24, sorted(distances))
+    assert all("/splash/" in line["path"] for line in found[:6])
+    _, [same], _ = run(
+        "similar", dataset / "wind/2.wav", dataset, "--features", features, "--limit", 1
+    )
+    assert same == {"path": str(dataset / "wind/2.wav"), "distance": pytest.approx(0, abs=1e-5)}

@@ -8,6 +8,7 @@ from classifier.evaluation.crossvalidation import Folding
 from classifier.evaluation.descriptors import forward_selection
 from classifier.evaluation.metrics import HeldOut
 from classifier.learning import LEARNERS
+from classifier.wan2001 import NearestKind
 from tests.audio.test_learning import blobs
 
 
@@ -87,3 +88,19 @@ def test_the_papers_experiments_give_tables_json_and_plots(run, dataset, tmp_pat
     assert hierarchy["tables"]["Accuracy"]["hierarchical"]["accuracy"] > 0.9
     assert len(selection["tables"]["Selected descriptors"]) == 14
     assert len(list(tmp_path.glob("*.png"))) == 7
+
+
+def test_retrieval_is_reported_with_and_without_the_kind_stage(run, dataset):
+    _, [found], _ = run("evaluate", dataset, "--experiment", "similarity")
+    rows = found["tables"]["Retrieval"]
+    assert {"wan2001", "wan2001, within the kind", "default, after feedback"} <= set(rows)
+    # Each clip has five others of its label.
+    assert (rows["default"]["precision at 10"], rows["default"]["recall at 10"]) == (0.5, 1)
+    assert found["knn_features_kept"] < 48
+
+
+def test_backward_elimination_drops_the_features_that_mislead():
+    examples, _ = blobs(90)
+    points = np.column_stack([(examples.labels == "wind") * 1.0, examples.features[:, 3:] * 9])
+    stage = NearestKind.fit(points, np.where(points[:, 0], "music", "speech"), examples.groups)
+    assert (stage.columns.tolist(), stage(np.array([0.9, 5, 5, 5]))) == ([0], "music")

@@ -74,3 +74,7 @@ def test_the_manuals_own_extractor_trains_and_is_tied_to_its_version(
     monkeypatch.setitem(sys.modules, "my_features", module)
     assert "my_features.SPECTRUM:1, but these are my_features.SPECTRUM:2" in run(*classify)[2]
     assert "no feature set 'nowhere'" in run("train", dataset, "--features", "nowhere")[2]
+
+
+def test_wan2001_has_the_papers_48_features():
+    assert feature_set("wan2001")(reference_signal(8000)).shape == (48,)

@@ -68,3 +68,24 @@ def test_a_folder_is_imported_by_its_manifest_and_never_by_its_labels(tmp_path):
             [door] = demo.search()["results"]
             assert (door["title"], door["tags"]) == ("My_door.WAV", ["gate", "old oak"])
             assert (door["event"], demo.search(query="wind", literal=1)["count"]) == ("impact", 0)
+
+
+def test_a_dropped_file_finds_its_like_and_feedback_goes_into_the_url(demo, browser):
+    page = browser.new_page()
+    page.goto(f"{demo.url}/soundsearch/")
+    files = page.evaluate_handle(
+        """bytes => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], "mine.wav"));
+            return transfer;
+        }""",
+        list(clip("swing", 42)),
+    )
+    page.dispatch_event("h1", "drop", {"dataTransfer": files})
+    first = page.locator(".ss-results:not(.ss-example) .ss-result").first
+    expect(first).to_contain_text("Swung stick", timeout=30_000)
+    title = first.locator("h3").inner_text()
+    first.get_by_role("link", name="Less like this").click()
+    expect(first).not_to_contain_text(title)
+    assert "less=" in page.url
+    assert browser.new_page().goto(page.url).status == 404

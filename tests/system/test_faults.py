@@ -1,16 +1,18 @@
 """Real Redis and real prefork workers."""
 
+import io
 import signal
 import socket
 
 import pytest
 from django.core.management import CommandError, call_command
 
-from soundsearch import search
+from soundsearch import search, similar
 from soundsearch.models import Job
 from soundsearch.work import dispatch
 from tests.library import titles
 from tests.servers import Worker, wait_for
+from tests.sounds import clip
 
 
 def finished():
@@ -51,3 +53,11 @@ def test_a_request_with_many_uploads_waits_for_a_silent_broker_only_once(library
         silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
+
+
+def test_python_searches_by_a_file_through_a_worker(library, redis):
+    with Worker():
+        library.upload("Door", "door")
+        library.upload("Moor", "gusts")
+        wait_for(finished)
+        assert titles(similar(io.BytesIO(clip("gusts", 9)))) == ["Moor", "Door"]

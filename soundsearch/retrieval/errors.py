@@ -1,0 +1,27 @@
+"""Why a search cannot be answered. Each message is fit to show to the searcher."""
+
+
+class SearchError(ValueError):
+    """A parameter is out of bounds."""
+
+    status = 400
+
+    def __init__(self, parameter: str, message: str) -> None:
+        super().__init__(message)
+        self.parameter = parameter
+
+
+class NoSuchExample(SearchError):
+    """The example does not exist, or the viewer may not see it. Nothing tells which."""
+
+    status = 404
+
+
+class NotAnalysed(SearchError):
+    """The example has no vector. If `pending`, it may yet get one."""
+
+    status = 409
+
+    def __init__(self, parameter: str, message: str, pending: bool) -> None:
+        super().__init__(parameter, message)
+        self.pending = pending

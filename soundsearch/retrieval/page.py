@@ -1,0 +1,48 @@
+"""What a search returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from soundsearch.retrieval.counting import Count
+from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.query import Reading
+from soundsearch.retrieval.results import Result
+
+
+@dataclass(frozen=True)
+class Page:
+    """One page of results. Iterate over it."""
+
+    results: list[Result]
+    total: Count
+    longer: Count
+    """Matches that the length limit left out."""
+    classes: dict[str, Count]
+    """What narrowing the query's words to each label would give."""
+    criteria: Criteria
+    reading: Reading
+    by_example: bool = False
+    example: Result | None = None
+    sounds_like: list[Result] = field(default_factory=list)
+    """If asked for: sounds that lack the words, but sound like their best matches."""
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, index: int) -> Result:
+        return self.results[index]
+
+    @property
+    def count(self) -> int:
+        return self.total.value
+
+    @property
+    def has_next(self) -> bool:
+        return self.criteria.end < self.count
+
+    @property
+    def has_previous(self) -> bool:
+        return self.criteria.page > 1

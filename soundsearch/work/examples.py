@@ -1,0 +1,45 @@
+"""Analyse a visitor's file. It gets one attempt, and its audio is dropped whatever happens."""
+
+import io
+import logging
+from typing import Any
+
+from django.utils import timezone
+
+from classifier.analysis import analyse
+from classifier.errors import SkippedAudio, UnreadableAudio
+from soundsearch import examples
+from soundsearch.classifiers import active_model
+from soundsearch.conf import options
+from soundsearch.models import Example, State, packed
+from soundsearch.work.threads import one_core
+
+logger = logging.getLogger(__name__)
+
+
+def serve_examples() -> None:
+    for token in list(examples.waiting().order_by("sent_at").values_list("pk", flat=True)):
+        waiting = examples.waiting().filter(pk=token)
+        audio = waiting.values_list("audio", flat=True).first()
+        if audio is not None and waiting.update(taken_at=timezone.now(), audio=b""):
+            Example.objects.filter(pk=token).update(**_outcome(bytes(audio)))
+
+
+def _outcome(audio: bytes) -> dict[str, Any]:
+    try:
+        with one_core():
+            limit = options().EXAMPLE_MAX_SECONDS
+            analysis = analyse(io.BytesIO(audio), active_model(), max_seconds=limit)
+    except (UnreadableAudio, SkippedAudio) as error:
+        return {"state": State.FAILED, "reason": str(error)}
+    except Exception:  # The task that this interrupted must carry on.
+        logger.exception("Could not analyse an example.")
+        return {"state": State.FAILED, "reason": "The file could not be analysed."}
+    return {
+        "state": State.DONE,
+        "vector": packed(analysis.vector),
+        "peaks": analysis.peaks,
+        "duration": analysis.duration,
+        "label": analysis.prediction.label,
+        "probability": analysis.prediction.probability,
+    }

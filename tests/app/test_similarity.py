@@ -1,0 +1,167 @@
+"""The contract that every vector back end passes."""
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.template import Context, Template
+
+from soundsearch import search, similar
+from soundsearch.backends.vectors import exact, pgvector
+from soundsearch.models import Vector
+from soundsearch.retrieval import NotAnalysed
+from tests import needs
+from tests.app.conftest import API, PAGE, link, shown
+from tests.library import titles
+from tests.sounds import clip
+
+ON_POSTGRESQL = "postgresql" in settings.DATABASES["default"]["ENGINE"]
+
+
+@pytest.fixture(autouse=True, params=["exact", "pgvector"] if ON_POSTGRESQL else ["exact"])
+def backend(request, library, configure):
+    configure(VECTOR_BACKEND=request.param)
+    if request.param == "pgvector":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'")
+            if not cursor.fetchone():
+                needs.missing("this PostgreSQL has no pgvector")
+            cursor.execute(f"DROP TABLE IF EXISTS {pgvector.TABLE}")
+        call_command("soundsearch_vectors")
+    return request.param
+
+
+@pytest.fixture
+def sounds(library):
+    return {
+        title: library.add(title, label, vector=vector, duration=duration)
+        for title, label, duration, vector in [
+            ("example", "impact", 1, [1, 0, 0]),
+            ("near door", "music", 1, [9, 1, 0]),
+            ("near gate", "impact", 1, [9, 0, 2]),
+            ("long door", "impact", 30, [9, 1, 1]),
+            ("far door", "impact", 5, [2, 9, 0]),
+            ("far gate", "impact", 1, [1, 0, 9]),
+        ]
+    }
+
+
+def test_neighbours_come_nearest_first_whatever_their_kind(sounds):
+    page = similar(sounds["example"])
+    assert titles(page) == ["near door", "near gate", "far door", "far gate"]
+    assert page[0].distance == pytest.approx(1 - 9 / 82**0.5, abs=1e-5)
+    assert (page.count, page.longer.value, page.example.title) == (4, 1, "example")
+
+
+def test_words_class_and_length_combine_with_the_example(sounds):
+    example = sounds["example"].pk
+    assert titles(similar(example, query="door")) == ["near door", "far door"]
+    assert titles(similar(example, query="door + impact", max_duration=60)) == [
+        "long door",
+        "far door",
+    ]
+    assert titles(similar(example, event="impact", max_duration=2)) == ["near gate", "far gate"]
+    assert titles(similar(example, query="!")) == titles(similar(example, ids=[])) == []
+
+
+def test_a_narrow_filter_still_fills_the_page_and_pages_are_whole(library, monkeypatch):
+    for ranking in (exact._Scores, pgvector._Graph):
+        monkeypatch.setattr(ranking, "widths", (4, 8))
+    example = library.add("example", vector=[1, 0])
+    for number in range(14):
+        library.add(f"{number:02}", "wind" if number > 10 else "drip", vector=[1, number // 2])
+    assert titles(similar(example, event="wind", page_size=2)) == ["11", "12"]
+    paged = [t for n in range(1, 8) for t in titles(similar(example, page=n, page_size=2))]
+    assert paged == [f"{number:02}" for number in range(14)]
+
+
+def test_feedback_pulls_and_pushes(sounds):
+    example, door, gate = (sounds[t] for t in ("example", "far door", "far gate"))
+    assert titles(similar(example, more=[gate]))[0] == "near gate"
+    assert titles(similar(example, less=[door.pk])) == ["near gate", "near door", "far gate"]
+    assert titles(search(more=[door]))[:2] == ["far door", "near door"]
+
+
+def test_the_page_keeps_feedback_in_its_url(sounds, visit):
+    page = visit(link(visit(query="example"), "Similar"))
+    page = visit(link(page, "Less like this"))
+    assert shown(page) == ["example", "near gate", "far gate", "far door"]
+    page = visit(link(page, "More like this"))
+    assert page.select_one(".ss-actions [aria-current]")
+    assert shown(visit(link(page, "Clear the marks")))[1] == "near door"
+
+
+def test_new_replaced_and_deleted_sounds_show_at_once(library):
+    example, other = library.upload("example", "gusts"), library.upload("changes", "door")
+    library.work()
+    assert similar(example)[0].distance > 0.7
+    library.replace_audio(other, clip("gusts", 2))
+    library.upload("twin", "gusts")
+    library.work()
+    twin, changed = similar(example)
+    assert (twin.title, twin.distance < 1e-5, changed.distance < 0.4) == ("twin", True, True)
+    other.delete()
+    assert titles(similar(example)) == ["twin"]
+
+
+@pytest.mark.parametrize("url", [PAGE, API])
+def test_a_hidden_sound_answers_exactly_as_one_that_does_not_exist(library, sounds, client, url):
+    hidden, gone = sounds["far gate"], sounds["far door"]
+    keys = [str(hidden.pk), str(gone.pk), "no key", "9" * 30]
+    library.hide(hidden)
+    gone.delete()
+    assert titles(similar(sounds["example"])) == ["near door", "near gate"]
+    for parameter in ("similar_to", "more", "less"):
+        answers = []
+        for key in keys:
+            response = client.get(url, {"similar_to": str(sounds["example"].pk), parameter: key})
+            text = (
+                response.content
+                if url == API
+                else BeautifulSoup(response.content, "html.parser").text
+            )
+            answers.append((response.status_code, text))
+        assert len(set(answers)) == 1
+        assert answers[0][0] == (404 if parameter == "similar_to" else 200)
+
+
+def test_an_example_without_a_vector_gets_a_clear_message(library, client):
+    sound = library.upload(audio=b"not audio")
+    response = client.get(API, {"similar_to": str(sound.pk)})
+    assert response.status_code == 409
+    assert response.json() == {"detail": "This sound has not been analysed yet.", "pending": True}
+    library.work()
+    with pytest.raises(NotAnalysed, match="could not be analysed"):
+        similar(sound)
+
+
+def test_sounds_that_lack_the_word_but_sound_like_it_are_listed_apart(library, client, visit):
+    for title, vector in [("dog 1", [9, 1]), ("dog 2", [9, 0]), ("dog whistle", [0, 0, 1])]:
+        library.add(title, vector=vector)
+    library.add("take 7", vector=[9, 2])
+    library.add("rain", vector=[0, 1])
+    library.hide(library.add("secret", vector=[9, 1]))
+    answer = client.get(API, {"query": "dog", "sounds_like": 1}).json()
+    assert (answer["count"], [r["title"] for r in answer["sounds_like"]]) == (3, ["take 7"])
+    assert shown(visit(query="dog").select_one(".ss-also")) == ["take 7"]
+    assert search("dog -take", sounds_like=True).sounds_like == []
+
+
+def test_the_template_tag_lists_neighbours_of_a_visible_sound(library, sounds):
+    template = Template("{% load soundsearch %}{% soundsearch_similar sound 1 %}")
+    context = Context({"sound": sounds["example"]})
+    assert shown(BeautifulSoup(template.render(context), "html.parser")) == ["near door"]
+    library.hide(sounds["example"])
+    assert not template.render(context).strip()
+
+
+def test_a_copy_that_no_longer_matches_the_database_mends_itself(sounds):
+    similar(sounds["example"])
+    # As after restoring a backup: other values, with old stamps.
+    for vector in Vector.objects.all():
+        data = np.roll(np.frombuffer(vector.data, "<f4"), 5).tobytes()
+        Vector.objects.filter(pk=vector.pk).update(data=data, stored_at="2020-01-01T00:00Z")
+    call_command("soundsearch_index", verbosity=0)
+    assert similar(sounds["example"])[0].distance < 0.01
