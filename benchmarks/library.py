@@ -22,8 +22,9 @@ _BATCH = 20_000
 
 
 def freesound_texts() -> list[dict[str, str]]:
-    with gzip.open(SOUNDS / "freesound_text.csv.gz", "rt", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+    with gzip.open(SOUNDS / "freesound_text.csv.gz", "rt", encoding="utf-8", newline="\n") as file:
+        # Some titles end in a stray carriage return.
+        return list(csv.DictReader(line.replace("\r", "") for line in file))
 
 
 def insert(model: type, **columns: object) -> None:

@@ -16,6 +16,7 @@ from classifier.similarity import load_space
 @dataclass(frozen=True)
 class Analysis:
     duration: float
+    rate: int
     peaks: bytes
     features: np.ndarray
     prediction: Prediction
@@ -45,4 +46,6 @@ def analyse(
     vector = space.embed(
         features if shared else features_of(recording, feature_set_for(space.features))
     )
-    return Analysis(recording.duration, recording.peaks, features, prediction, vector)
+    return Analysis(
+        recording.duration, recording.rate, recording.peaks, features, prediction, vector
+    )

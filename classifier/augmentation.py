@@ -10,6 +10,15 @@ _REPEATABLE_SECONDS = 2.0
 
 def augment(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
     """One random variant, of the same class, of prepared samples."""
+    samples = varied(samples, rate, random)
+    if random.random() < 0.65:
+        margins = (random.uniform(0, [0.7, 1.5]) * rate).astype(int) * (random.random() < 0.7)
+        samples = over_noise(np.pad(samples, margins), rate, random.uniform(15, 45), random)
+    return band_limited(samples, rate, random).astype(np.float32)
+
+
+def varied(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
+    """Another take: its speed, its cut, its room and its microphone."""
     samples = _at_speed(samples, rate, 2 ** random.uniform(-1 / 3, 1 / 3))
     if len(samples) < _REPEATABLE_SECONDS * rate and random.random() < 0.35:
         samples = _repeated(samples, rate, random)
@@ -17,14 +26,15 @@ def augment(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.n
         samples = _cropped(samples, round(random.uniform(1.5, 5) * rate), random)
     if random.random() < 0.5:
         samples = in_room(samples, rate, random)
-    samples = _equalised(samples, rate, random)
-    if random.random() < 0.65:
-        margins = (random.uniform(0, [0.7, 1.5]) * rate).astype(int) * (random.random() < 0.7)
-        samples = over_noise(np.pad(samples, margins), rate, random.uniform(15, 45), random)
-    if random.random() < 0.25:
-        low_rate = random.choice([8000, 11_025, 16_000, 22_050])
-        samples = soxr.resample(soxr.resample(np.pad(samples, 32), rate, low_rate), low_rate, rate)
-    return samples.astype(np.float32)
+    return equalised(samples, rate, random)
+
+
+def band_limited(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
+    """One time in four, as if recorded at a low sample rate."""
+    if random.random() >= 0.25:
+        return samples
+    low_rate = random.choice([8000, 11_025, 16_000, 22_050])
+    return soxr.resample(soxr.resample(np.pad(samples, 32), rate, low_rate), low_rate, rate)
 
 
 def coloured_noise(length: int, rate: int, random: np.random.Generator) -> np.ndarray:
@@ -85,7 +95,7 @@ def _repeated(samples: np.ndarray, rate: int, random: np.random.Generator) -> np
     return np.concatenate(takes)
 
 
-def _equalised(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
+def equalised(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
     """Another microphone: a tilt, a few broad bumps, and sometimes no bass."""
     size = scipy.fft.next_fast_len(len(samples) + 512, real=True)
     octaves = np.log2(np.maximum(np.fft.rfftfreq(size, 1 / rate), 30) / 1000)

@@ -22,7 +22,7 @@ class SilentAudio(SkippedAudio):
 
 
 class AudioTooLong(SkippedAudio):
-    """The file decodes to more audio than the limit allows."""
+    """The file decodes to more audio than the limit allows. `duration` is how far it was read."""
 
 
 class DatasetError(ClassifierError):

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from soundsearch.indexing import enqueue
-    from soundsearch.retrieval import search, similar
+    from soundsearch.retrieval import search, similar, timeline
     from soundsearch.signals import sound_classified
 
-__all__ = ["enqueue", "search", "similar", "sound_classified"]
+__all__ = ["enqueue", "search", "similar", "sound_classified", "timeline"]
 
 _HOMES = {
     "enqueue": "indexing",
     "search": "retrieval",
     "similar": "retrieval",
+    "timeline": "retrieval",
     "sound_classified": "signals",
 }
 

@@ -12,6 +12,7 @@ from django.db.models import Q
 
 from classifier.archive import SHIPPED
 from classifier.limits import MAX_SECONDS
+from classifier.segmentation.moments import THRESHOLDS
 from classifier.taxonomy import LABELS
 
 MAX_PAGE_SIZE = 150
@@ -67,6 +68,11 @@ class Options:
     BASE_TEMPLATE: str | None = _text(None, "a template's name")
     MAX_DURATION: float | None = _option(
         20, "a positive number of seconds, or None", lambda v: v is None or _is_positive(v)
+    )
+    MOMENT_THRESHOLD: float = _option(
+        THRESHOLDS["default"],
+        "a probability from 0.2 to 1",
+        lambda v: _is_positive(v) and 0.2 <= v <= 1,
     )
     PAGE_SIZE: int = _option(
         15,

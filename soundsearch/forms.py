@@ -77,8 +77,11 @@ class SearchForm(forms.Form):
         help_text="`text` requires every word, and puts the most downloaded first.",
     )
     literal = FlagField(help_text="Read no word of the query as a class.")
+    moments = FlagField(help_text="`0` leaves out the moments of long recordings.")
     ids = CommaListField(required=False, help_text="Search only these sounds: ids, with commas.")
-    similar_to = forms.CharField(required=False, help_text="A sound's id. Nearest first.")
+    similar_to = forms.CharField(
+        required=False, help_text="A sound's id, or `id@start` for a moment. Nearest first."
+    )
     example = forms.CharField(required=False, help_text="The id of a file sent to `examples/`.")
     more = CommaListField(required=False, help_text="Ids of sounds to get more like.")
     less = CommaListField(required=False, help_text="Ids of sounds to get less like.")

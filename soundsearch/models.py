@@ -66,6 +66,9 @@ class Analysis(models.Model):
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
     feature_key = models.CharField(max_length=200)
     """The feature set and its version, which fix the meaning of `features`."""
+    segmentation = models.CharField(max_length=16, blank=True)
+    """What found the moments. Empty for a short sound."""
+    sample_rate = models.IntegerField(default=0)
     peaks = models.BinaryField()
     features = models.BinaryField()
 
@@ -87,10 +90,33 @@ class Prediction(models.Model):
         return f"{self.label} {self.probability:.0%}"
 
 
-class Vector(models.Model):
-    """A place in the similarity space."""
+class Moment(models.Model):
+    """A stretch of a long recording that holds one event. Times are in seconds."""
 
-    entry = models.OneToOneField(Entry, models.CASCADE)
+    entry = models.ForeignKey(Entry, models.CASCADE)
+    start = models.FloatField(_("start"))
+    end = models.FloatField(_("end"))
+    duration = models.FloatField(_("length"))
+    label = models.CharField(_("label"), max_length=16, blank=True, choices=LABEL_CHOICES)
+    probability = models.FloatField(_("probability"))
+    rank = models.IntegerField(null=True, blank=True)
+    """1 for the recording's likeliest moment of this event. None keeps it out of search."""
+    peaks = models.BinaryField()
+
+    class Meta:
+        verbose_name = _("moment")
+        verbose_name_plural = _("moments")
+        indexes = (models.Index(fields=["label", "probability"], name="soundsearch_moment_label"),)
+
+    def __str__(self) -> str:
+        return f"{self.start:.2f}–{self.end:.2f} s"
+
+
+class Vector(models.Model):
+    """The place of a whole sound, or else of a moment, in the similarity space."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE, null=True)
+    moment = models.OneToOneField(Moment, models.CASCADE, null=True)
     space = models.CharField(max_length=16)
     stored_at = models.DateTimeField(auto_now=True, db_index=True)
     data = models.BinaryField()

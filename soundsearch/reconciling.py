@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from classifier.segmentation.moments import segmentation_id
 from classifier.similarity import load_space
 from soundsearch import examples, indexing
 from soundsearch.backends.vectors import vector_index
@@ -95,6 +96,7 @@ def _finish(report: Report) -> None:
     report.removed = len(orphans)
     done = Entry.objects.filter(state=State.DONE)
     is_current = Q(analysis__feature_key=active_model().features, vector__space=load_space().id)
+    is_current &= Q(analysis__segmentation__in=["", segmentation_id()])
     report.queued += requeue(done.exclude(is_current))
     vector_index().tidy()
     examples.purge()

@@ -1,15 +1,20 @@
 """Drive whichever host is under test."""
 
+import io
 import os
+from functools import cache
 from importlib import import_module
 
 import numpy as np
 from django.conf import settings
 
+from classifier.analysis import analyse
+from classifier.segmentation.moments import Moment
 from classifier.similarity import DIMENSIONS, load_space, unit
 from soundsearch.backends.vectors import vector_index
 from soundsearch.indexing import enqueue
-from soundsearch.models import Entry, Job, State, Vector, packed
+from soundsearch.models import Analysis, Entry, Job, State, Vector, packed
+from soundsearch.moments import replace_moments
 from soundsearch.sources import get_source
 from tests.hosts import app
 from tests.sounds import clip
@@ -61,6 +66,15 @@ class Library:
         place = {"space": load_space().id, "data": data}
         vector_index().stored([Vector.objects.update_or_create(place, entry=self.entry(sound))[0]])
 
+    def add_moments(self, sound, *moments):
+        """Each is (start, end, event, probability), and perhaps the name of a physical model."""
+        entry = self.entry(sound)
+        Analysis.objects.get_or_create(
+            entry=entry, defaults={"peaks": bytes(600), "sample_rate": 8000}
+        )
+        found = [Moment(*m[:4], _features(*m[4:]), peaks=bytes(150)) for m in moments]
+        replace_moments(entry.pk, found)
+
     def update(self, sound, **fields):
         self.model.objects.filter(pk=sound.pk).update(**fields)
 
@@ -83,6 +97,11 @@ class Library:
         while due := [(name, args) for name, args, later in self.messages() if not later]:
             for name, args in due:
                 app.tasks[name].apply(args, throw=True)
+
+
+@cache
+def _features(name="block"):
+    return analyse(io.BytesIO(clip(name))).features
 
 
 def titles(results):

@@ -6,6 +6,7 @@ from functools import cache
 import av
 import numpy as np
 
+from classifier.augmentation import coloured_noise
 from demo.synthesis import RATE, render, wav
 
 
@@ -28,3 +29,12 @@ def encode(samples, container, codec, *, rate=RATE, layout="mono", options=None,
         frame.sample_rate, frame.pts = RATE, 0
         output.mux([*stream.encode(frame), *stream.encode(None)])
     return buffer.getvalue()
+
+
+def scene(seconds, *events, noise=0.002):
+    """Steady noise with physical models at the given times, as in `(3.0, "door")`."""
+    samples = noise * coloured_noise(round(seconds * RATE), RATE, np.random.default_rng(1))
+    for number, (time, name) in enumerate(events, 1):
+        event = render(name, number)
+        samples[round(time * RATE) :][: len(event)] += event
+    return samples.astype(np.float32)

@@ -56,7 +56,8 @@ class AudioStream:
             self._decoded += frame.samples
             if self.seconds > self._max_seconds:
                 raise AudioTooLong(
-                    f"The audio is longer than the limit of {describe_seconds(self._max_seconds)}."
+                    f"The audio is longer than the limit of {describe_seconds(self._max_seconds)}.",
+                    self.seconds,
                 )
             block = frame.to_ndarray().reshape(-1, self.channels)
             if not np.abs(block).max() < 2.0**32:

@@ -11,7 +11,7 @@ from classifier.audio.waveform import Waveform
 from classifier.errors import SilentAudio
 from classifier.limits import MAX_SECONDS
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 
 _PIECE_SECONDS = 5
 _MAX_PIECES = 12

@@ -5,10 +5,16 @@ import os
 import sys
 from collections.abc import Sequence
 
-from classifier.cli import classify, evaluate, similar, train
+from classifier.cli import classify, evaluate, segment, similar, train
 from classifier.errors import ClassifierError
 
-_COMMANDS = {"classify": classify, "train": train, "evaluate": evaluate, "similar": similar}
+_COMMANDS = {
+    "classify": classify,
+    "train": train,
+    "evaluate": evaluate,
+    "similar": similar,
+    "segment": segment,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

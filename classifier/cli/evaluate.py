@@ -15,6 +15,7 @@ _EXPERIMENTS = {
     "hierarchy": "hierarchy:hierarchy",
     "selection": "descriptors:selection",
     "similarity": "retrieval:retrieval",
+    "segmentation": "segmentation:segmentation",
 }
 
 

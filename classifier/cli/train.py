@@ -11,6 +11,7 @@ from classifier.dataset import read_dataset
 from classifier.examples import EXAMPLES_FILE, Examples
 from classifier.features import feature_set
 from classifier.model import MODEL_FILE
+from classifier.segmentation.moments import WINDOWS_FILE
 from classifier.similarity import SPACE_FILE
 
 
@@ -22,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--all",
         action="store_true",
-        help="also fit the similarity space. Only the package's own is ever used",
+        help="also fit the similarity space and the window classifier, as the package ships them",
     )
 
 
@@ -31,6 +32,8 @@ def run(options: Namespace) -> int:
     from classifier.extraction import extract_examples
     from classifier.learning import LEARNERS, train_model
     from classifier.learning.space import fit_space
+    from classifier.learning.windows import fit_window_stage, window_examples
+    from classifier.segmentation.segmenter import pack_window_stage
 
     clips, features = read_dataset(options.dataset), feature_set(options.features)
     options.output.mkdir(parents=True, exist_ok=True)
@@ -42,6 +45,8 @@ def run(options: Namespace) -> int:
     files = {EXAMPLES_FILE: stored, MODEL_FILE: model.to_bytes()}
     if options.all:
         files[SPACE_FILE] = fit_space(examples).to_bytes()
+        windows = window_examples(clips, options.copies + 1)
+        files[WINDOWS_FILE] = pack_window_stage(fit_window_stage(windows), windows.key)
     files |= {name: text.encode() for name, text in credit_files(clips).items()}
     for name, content in files.items():
         (options.output / name).write_bytes(content)

@@ -36,6 +36,8 @@ class ResultSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(State.values)
     url = AbsoluteURLField(allow_null=True)
     audio_url = AbsoluteURLField(allow_null=True)
+    start = serializers.FloatField(allow_null=True, help_text="Seconds, if this is a moment.")
+    end = serializers.FloatField(allow_null=True)
     distance = serializers.FloatField(allow_null=True, help_text="From the example, 0 to 2.")
 
 
@@ -58,7 +60,7 @@ class PageSerializer(serializers.Serializer[Page]):
     longer = serializers.IntegerField(
         source="longer.value", help_text="Matches left out for their length."
     )
-    classes = serializers.SerializerMethodField(help_text="The words' matches for each label.")
+    classes = serializers.SerializerMethodField(help_text="The words' matches for each class.")
     classes_capped = serializers.SerializerMethodField(help_text="`classes` are lower bounds.")
     reading = ReadingSerializer()
     sounds_like = ResultSerializer(many=True)

@@ -1,11 +1,13 @@
 from django.urls import path
 
 from soundsearch.api.examples import ExamplesView
+from soundsearch.api.moments import MomentsView
 from soundsearch.api.schema import SchemaView
 from soundsearch.api.search import SearchView
 
 urlpatterns = [
     path("search/", SearchView.as_view(), name="api-search"),
     path("examples/", ExamplesView.as_view(), name="api-examples"),
+    path("sounds/<path:key>/moments/", MomentsView.as_view(), name="api-moments"),
     path("schema/", SchemaView.as_view(), name="api-schema"),
 ]

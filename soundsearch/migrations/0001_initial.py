@@ -150,6 +150,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("feature_key", models.CharField(max_length=200)),
+                ("segmentation", models.CharField(blank=True, max_length=16)),
+                ("sample_rate", models.IntegerField(default=0)),
                 ("peaks", models.BinaryField()),
                 ("features", models.BinaryField()),
             ],
@@ -195,6 +197,57 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Moment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("start", models.FloatField(verbose_name="start")),
+                ("end", models.FloatField(verbose_name="end")),
+                ("duration", models.FloatField(verbose_name="length")),
+                (
+                    "label",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("impact", "impact"),
+                            ("scraping", "scraping"),
+                            ("rolling", "rolling"),
+                            ("deformation", "deformation"),
+                            ("drip", "drip"),
+                            ("pour", "pour"),
+                            ("splash", "splash"),
+                            ("ripple", "ripple"),
+                            ("explosion", "explosion"),
+                            ("whoosh", "whoosh"),
+                            ("wind", "wind"),
+                            ("other", "other"),
+                            ("speech", "speech"),
+                            ("music", "music"),
+                        ],
+                        max_length=16,
+                        verbose_name="label",
+                    ),
+                ),
+                ("probability", models.FloatField(verbose_name="probability")),
+                ("rank", models.IntegerField(blank=True, null=True)),
+                ("peaks", models.BinaryField()),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="soundsearch.entry"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "moment",
+                "verbose_name_plural": "moments",
+            },
+        ),
+        migrations.CreateModel(
             name="Vector",
             fields=[
                 (
@@ -209,7 +262,17 @@ class Migration(migrations.Migration):
                 (
                     "entry",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, to="soundsearch.entry"
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="soundsearch.entry",
+                    ),
+                ),
+                (
+                    "moment",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="soundsearch.moment",
                     ),
                 ),
             ],
@@ -254,5 +317,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(fields=["state", "finished_at"], name="soundsearch_entry_state"),
+        ),
+        migrations.AddIndex(
+            model_name="moment",
+            index=models.Index(fields=["label", "probability"], name="soundsearch_moment_label"),
         ),
     ]

@@ -1,13 +1,19 @@
 """Counts that stay quick on a large library by stopping early, and that say when they did."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
 
-from classifier.taxonomy import LABELS
+from classifier.taxonomy import LABELS, labels_in
 from soundsearch.retrieval.criteria import MAX_RESULTS
+from soundsearch.retrieval.matching import MOMENTS_A_RECORDING, Pool
+from soundsearch.vocabulary import CLASSES
+
+ANY = ""
+_MEMBERS = {ANY: (*LABELS, ""), **{name: labels_in(name) for name in CLASSES}}
 
 
 @dataclass(frozen=True)
@@ -20,13 +26,33 @@ class Count:
         return bool(self.value or self.capped)
 
 
-def capped_count(rows: QuerySet[Any]) -> Count:
-    found = rows.values("pk")[: MAX_RESULTS + 1].count()
-    return Count(min(found, MAX_RESULTS), found > MAX_RESULTS)
+@dataclass(frozen=True)
+class Tally:
+    total: Count
+    longer: Count
+    classes: dict[str, Count]
 
 
-def class_counts(rows: QuerySet[Any]) -> dict[str, Count]:
-    """A count for each label, and under "" for sounds that have none."""
-    found = Counter(rows.values_list("label", flat=True)[: MAX_RESULTS + 1])
-    capped = found.total() > MAX_RESULTS
-    return {label: Count(min(found[label], MAX_RESULTS), capped) for label in (*LABELS, "")}
+def tally(pools: Sequence[Pool]) -> Tally:
+    sounds = pools[0]
+    classes = [_by_class(pool, pool.rows.filter(pool.short)) for pool in pools]
+    return Tally(
+        total=_sum(_by_class(pool, pool.matches)[ANY] for pool in pools),
+        longer=_by_class(sounds, sounds.rows.filter(sounds.wanted, ~sounds.short))[ANY],
+        classes={name: _sum(counts[name] for counts in classes) for name in _MEMBERS},
+    )
+
+
+def _by_class(pool: Pool, rows: QuerySet[Any]) -> dict[str, Count]:
+    found = list(rows.values_list("label", pool.field("pk"))[: MAX_RESULTS + 1])
+    counts = {}
+    for name, labels in _MEMBERS.items():
+        by_entry = Counter(entry for label, entry in found if label in labels)
+        value = sum(min(count, MOMENTS_A_RECORDING) for count in by_entry.values())
+        counts[name] = Count(value, len(found) > MAX_RESULTS)
+    return counts
+
+
+def _sum(counts: Iterable[Count]) -> Count:
+    values, capped = zip(*((count.value, count.capped) for count in counts), strict=True)
+    return Count(min(sum(values), MAX_RESULTS), any(capped) or sum(values) > MAX_RESULTS)

@@ -29,6 +29,7 @@ class Criteria:
     ranking: str = "content"
     literal: bool = False
     """Read no word of the query as a class."""
+    moments: bool = True
     ids: Collection[Any] | None = None
     """Search only among these sounds, such as the hits of the host's own engine."""
     similar_to: Any = None

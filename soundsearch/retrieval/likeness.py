@@ -1,13 +1,10 @@
 """Turn an example and the searcher's feedback into a vector, and find what lies near it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -15,11 +12,12 @@ from classifier.similarity import DIMENSIONS, consensus, refined
 from soundsearch import examples
 from soundsearch.backends.vectors import vector_index
 from soundsearch.backends.vectors.base import current_vectors
-from soundsearch.models import Entry, Example, State, unpacked
+from soundsearch.models import Example, State, unpacked
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import NoSuchExample, NotAnalysed
+from soundsearch.retrieval.matching import Pool, without_floods
+from soundsearch.retrieval.references import locate
 from soundsearch.retrieval.results import Hit, Result, load_results
-from soundsearch.retrieval.visibility import visible_entries
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,23 @@ class Likeness:
     left_out: list[Hit]
     """The example itself, and what the searcher wants less of."""
 
+    def candidates(self, pool: Pool) -> Pool:
+        sounds, moments = _ids(self.left_out)
+        left_out = Q(**{pool.field("pk__in"): sounds})
+        if pool.holds_moments:
+            left_out |= Q(pk__in=moments)
+        return pool.narrowed(Q(vector__isnull=False), ~left_out)
+
 
 def likeness(criteria: Criteria, request: HttpRequest | None) -> Likeness | None:
     """None unless the search is by example."""
-    more, less = (_locate(references, request) for references in (criteria.more, criteria.less))
+    more, less = (locate(references, request) for references in (criteria.more, criteria.less))
     example: Result | None
     if criteria.example:
         upload = _finished_upload(criteria.example, request)
         own, start, example = [], unpacked(upload.vector)[None], _as_result(upload)
     elif criteria.similar_to is not None:
-        own = _locate([criteria.similar_to], request)
+        own = locate([criteria.similar_to], request)
         start, example = vectors_of(own), next(iter(load_results(own)), None)
         if example is None:
             raise NoSuchExample("similar_to", _("There is no such sound."))
@@ -51,34 +56,36 @@ def likeness(criteria: Criteria, request: HttpRequest | None) -> Likeness | None
     return Likeness(refined(start, vectors_of(more), vectors_of(less)), example, own + less)
 
 
-def nearest(vector: np.ndarray, entries: QuerySet[Entry], count: int) -> list[Hit]:
-    found = vector_index().nearest(vector, [entries], count)
-    rows = current_vectors().filter(pk__in=[neighbour.vector_id for neighbour in found])
-    owners = dict(rows.values_list("pk", "entry"))
-    return [Hit(owners[pk], distance=max(distance, 0)) for distance, pk in found if pk in owners]
+def nearest(vector: np.ndarray, pools: Sequence[Pool], count: int) -> list[Hit]:
+    def hits(asked: int) -> list[Hit]:
+        found = vector_index().nearest(vector, [pool.matches for pool in pools], asked)
+        rows = current_vectors().filter(pk__in=[neighbour.vector_id for neighbour in found])
+        owners = {
+            pk: (entry or recording, moment)
+            for pk, entry, recording, moment in rows.values_list(
+                "pk", "entry", "moment__entry", "moment"
+            )
+        }
+        return [Hit(*owners[pk], max(distance, 0)) for distance, pk in found if pk in owners]
+
+    return without_floods(hits, count, first_try=count + 15)
 
 
-def like_most_of(seeds: Sequence[Hit], entries: QuerySet[Entry], count: int) -> list[Hit]:
+def like_most_of(seeds: Sequence[Hit], pools: Sequence[Pool], count: int) -> list[Hit]:
     vectors = vectors_of(seeds)
-    return nearest(consensus(vectors), entries, count) if len(vectors) else []
+    return nearest(consensus(vectors), pools, count) if len(vectors) else []
 
 
 def vectors_of(hits: Sequence[Hit]) -> np.ndarray:
-    rows = current_vectors().filter(entry__in=[hit.entry_id for hit in hits])
+    sounds, moments = _ids(hits)
+    rows = current_vectors().filter(Q(entry__in=sounds) | Q(moment__in=moments))
     return unpacked(b"".join(rows.values_list("data", flat=True))).reshape(-1, DIMENSIONS)
 
 
-def _locate(references: Sequence[Any], request: HttpRequest | None) -> list[Hit]:
-    """A hidden or deleted sound is passed over exactly as one that never existed."""
-    key_field = Entry._meta.get_field("sound").target_field
-    keys = []
-    for reference in references:
-        with suppress(ValidationError):
-            key = key_field.to_python(str(getattr(reference, "pk", reference)))
-            key_field.run_validators(key)
-            keys.append(key)
-    entries = visible_entries(request).filter(sound__in=keys)
-    return [Hit(pk) for pk in entries.values_list("pk", flat=True)]
+def _ids(hits: Sequence[Hit]) -> tuple[list[int], list[int]]:
+    """Of the whole sounds, and of the moments."""
+    sounds = [hit.entry_id for hit in hits if hit.moment_id is None]
+    return sounds, [hit.moment_id for hit in hits if hit.moment_id is not None]
 
 
 def _finished_upload(token: object, request: HttpRequest | None) -> Example:
@@ -91,7 +98,7 @@ def _finished_upload(token: object, request: HttpRequest | None) -> Example:
 
 
 def _not_analysed(sound: Result) -> NotAnalysed:
-    if sound.state in (State.SKIPPED, State.FAILED):
+    if sound.state in (State.SKIPPED, State.FAILED) or sound.start is not None:
         message = _("This sound could not be analysed, so nothing can be compared with it.")
         return NotAnalysed("similar_to", message, pending=False)
     return NotAnalysed("similar_to", _("This sound has not been analysed yet."), pending=True)

@@ -18,7 +18,7 @@ class Page:
     longer: Count
     """Matches that the length limit left out."""
     classes: dict[str, Count]
-    """What narrowing the query's words to each label would give."""
+    """What narrowing the query's words to each class would give; under "", to none."""
     criteria: Criteria
     reading: Reading
     by_example: bool = False
@@ -38,6 +38,10 @@ class Page:
     @property
     def count(self) -> int:
         return self.total.value
+
+    @property
+    def has_moments(self) -> bool:
+        return any(result.start is not None for result in self.results)
 
     @property
     def has_next(self) -> bool:

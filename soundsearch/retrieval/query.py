@@ -67,6 +67,10 @@ class Reading:
         return list(dict.fromkeys(token.term for token in major))
 
     @property
+    def with_class_word(self) -> list[Term]:
+        return [*self.required, self.class_word.term] if self.class_word else self.required
+
+    @property
     def excluded(self) -> list[Term]:
         return [token.term for token in self.tokens if token.excluded]
 

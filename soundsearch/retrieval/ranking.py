@@ -1,15 +1,16 @@
 """The order of results. It is computed in SQL from the entry alone, and so alike everywhere."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-from django.db.models import Case, F, FloatField, Q, QuerySet, Value, When
+from django.db.models import Case, F, FloatField, Q, Value, When
 
-from soundsearch.models import Entry
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.matching import has_class_word
+from soundsearch.retrieval.matching import Pool
 from soundsearch.retrieval.query import Mode, Reading
+from soundsearch.retrieval.results import Hit
 from soundsearch.words import Term
 
 _FIELD_WEIGHTS = {"tag_terms": 4, "title_terms": 2}
@@ -19,39 +20,55 @@ _WORDS_WORTH = 0.7
 _RELEVANCE_WORTH = 0.15
 
 
-def ranked(entries: QuerySet[Entry], reading: Reading, criteria: Criteria) -> QuerySet[Entry]:
-    """A total order, so that pages neither skip nor repeat."""
+def best(pools: Sequence[Pool], reading: Reading, criteria: Criteria, count: int) -> list[Hit]:
+    """In a total order, so that pages neither skip nor repeat."""
+    rows: list[tuple[Any, ...]] = []
+    for pool in pools:
+        keys = _keys(pool, reading, criteria)
+        # A constant needs no sorting, and would keep the database from using an index.
+        order = [key.desc() for key in keys if not isinstance(key, Value)]
+        rows += pool.matches.order_by(*order).values_list(*keys, pool.field("pk"))[:count]
+    return [
+        Hit(entry_id, None if is_sound else pk)
+        for *_, is_sound, pk, entry_id in sorted(rows, reverse=True)[:count]
+    ]
+
+
+def _keys(pool: Pool, reading: Reading, criteria: Criteria) -> list[Any]:
+    """What to sort by, highest first."""
+    last = [Value(not pool.holds_moments), F("pk")]
     if reading.mode is Mode.CLASS or (criteria.kind and not reading.in_order):
-        return entries.order_by("-probability", "-pk")
-    keys = {"length_known": _worth(Q(duration__isnull=False), 1)}
+        return [F("probability"), *last]
+    score: Any = Value(0.0)
     if reading.mode is Mode.BLENDED:
-        keys["score"] = _blend(reading, entries.db)
+        score = _blend(pool, reading)
     elif reading.mode is Mode.TEXT and reading.required:
-        keys["score"] = _relevance(reading.required, reading)
-    return entries.alias(**keys).order_by(*(f"-{key}" for key in keys), "-downloads", "-pk")
+        score = _relevance(pool, reading)
+    if pool.holds_moments:  # After whole sounds that match as well.
+        return [Value(1.0), score, F("probability") - 2, *last]
+    return [_worth(Q(duration__isnull=False), 1), score, F("downloads"), *last]
 
 
-def _blend(reading: Reading, alias: str) -> Any:
-    assert reading.class_word
-    terms = [*reading.required, reading.class_word.term]
-    most = sum(_FIELD_WEIGHTS.values()) * len(terms) + 1
+def _blend(pool: Pool, reading: Reading) -> Any:
+    most = sum(_FIELD_WEIGHTS.values()) * len(reading.with_class_word) + 1
     return (
         _worth(Q(label=reading.heard), F("probability"))
-        + _worth(has_class_word(reading, alias), _WORDS_WORTH)
-        + _relevance(terms, reading) * Value(_RELEVANCE_WORTH / most)
+        + _worth(pool.has_all(reading.with_class_word), _WORDS_WORTH)
+        + _relevance(pool, reading) * Value(_RELEVANCE_WORTH / most)
     )
 
 
-def _relevance(terms: list[Term], reading: Reading) -> Any:
+def _relevance(pool: Pool, reading: Reading) -> Any:
     """Tags above title above description, and a little more for the words in their order."""
+    weights = {pool.field(name): weight for name, weight in _FIELD_WEIGHTS.items()}
     points = [
         _worth(_holds(field, term), weight)
-        for term in terms
-        for field, weight in _FIELD_WEIGHTS.items()
+        for term in reading.with_class_word
+        for field, weight in weights.items()
     ]
     if len(reading.in_order) > 1:
         whole = Term((reading.in_order,))
-        points.append(_worth(reduce(or_, (_holds(field, whole) for field in _FIELD_WEIGHTS)), 1))
+        points.append(_worth(reduce(or_, (_holds(field, whole) for field in weights)), 1))
     return _sum(points)
 
 

@@ -7,13 +7,15 @@ from typing import Any
 from django.db.models import F
 
 from classifier.taxonomy import event_of, kind_of
-from soundsearch.models import Entry
+from soundsearch.models import Entry, Moment
+from soundsearch.moments import LONG_SECONDS
 from soundsearch.sources import get_source
 
 
 @dataclass(frozen=True)
 class Hit:
     entry_id: int
+    moment_id: int | None = None
     distance: float | None = None
 
 
@@ -33,11 +35,18 @@ class Result:
     peaks: bytes = field(repr=False)
     distance: float | None = None
     """From the example, if there is one: 0 for the same sound, about 1 for an unrelated one."""
+    start: float | None = None
+    end: float | None = None
+    """Seconds into the sound, if this is a moment of it."""
 
     @property
     def reference(self) -> str:
         """What `similar_to`, `more` and `less` take."""
-        return str(self.id)
+        return str(self.id) if self.start is None else f"{self.id}@{self.start}"
+
+    @property
+    def has_timeline(self) -> bool:
+        return self.start is not None or (bool(self.peaks) and (self.duration or 0) >= LONG_SECONDS)
 
     @property
     def kind(self) -> str | None:
@@ -51,25 +60,31 @@ class Result:
 def load_results(hits: Sequence[Hit]) -> list[Result]:
     """In the order given, with the same few queries for any number. Check visibility first."""
     source = get_source()
-    entries = Entry.objects.annotate(peaks=F("analysis__peaks")).in_bulk(
-        [hit.entry_id for hit in hits]
-    )
+    entries = Entry.objects.annotate(peaks=F("analysis__peaks")).in_bulk([h.entry_id for h in hits])
+    # 0 is no moment's id. It keeps the number of queries the same on a page without moments.
+    moments = Moment.objects.in_bulk([hit.moment_id or 0 for hit in hits])
     sounds = source.sounds().in_bulk([entry.sound_id for entry in entries.values()])
-    return [
-        Result(
-            sound,
-            sound.pk,
-            source.title(sound),
-            source.tags(sound),
-            entry.duration,
-            entry.label or None,
-            entry.probability if entry.label else None,
-            entry.state,
-            source.page_url(sound),
-            source.audio_url(sound),
-            bytes(entry.peaks or b""),
-            hit.distance,
-        )
-        for hit in hits
-        if (entry := entries.get(hit.entry_id)) and (sound := sounds.get(entry.sound_id))
-    ]
+    results = []
+    for hit in hits:
+        entry = entries.get(hit.entry_id)
+        sound = sounds.get(entry.sound_id) if entry else None
+        heard: Any = moments.get(hit.moment_id) if hit.moment_id else entry
+        if entry and sound and heard:  # Any of them may just have been deleted.
+            results.append(
+                Result(
+                    sound,
+                    sound.pk,
+                    source.title(sound),
+                    source.tags(sound),
+                    heard.duration,
+                    heard.label or None,
+                    heard.probability if heard.label else None,
+                    entry.state,
+                    source.page_url(sound),
+                    source.audio_url(sound),
+                    bytes(heard.peaks or b""),
+                    hit.distance,
+                    *((heard.start, heard.end) if hit.moment_id else ()),
+                )
+            )
+    return results

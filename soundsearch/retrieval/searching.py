@@ -1,23 +1,22 @@
 import time
+from functools import partial
 from typing import Any
 
 from django.db import connections
-from django.db.models import QuerySet
 from django.db.transaction import TransactionManagementError
 from django.http import HttpRequest
 
 from soundsearch import examples
-from soundsearch.models import Entry, database
+from soundsearch.models import database
 from soundsearch.retrieval import matching
-from soundsearch.retrieval.counting import capped_count, class_counts
+from soundsearch.retrieval.counting import tally
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import NotAnalysed
 from soundsearch.retrieval.likeness import like_most_of, likeness, nearest
 from soundsearch.retrieval.page import Page
-from soundsearch.retrieval.query import Mode, Reading, read
-from soundsearch.retrieval.ranking import ranked
+from soundsearch.retrieval.query import Mode, read
+from soundsearch.retrieval.ranking import best
 from soundsearch.retrieval.results import Hit, load_results
-from soundsearch.retrieval.visibility import visible_entries
 
 _SEEDS = 20
 _SOUNDS_LIKE = 10
@@ -34,33 +33,28 @@ def search(query: str = "", *, request: HttpRequest | None = None, **filters: An
     reading = read(
         query, event=criteria.event, literal=criteria.literal, baseline=criteria.ranking == "text"
     )
-    visible, like = visible_entries(request), likeness(criteria, request)
-    entries = matching.with_words(visible, reading, criteria)
-    if like:
-        left_out = [hit.entry_id for hit in like.left_out]
-        entries = entries.filter(vector__isnull=False).exclude(pk__in=left_out)
-    is_wanted, is_short = (
-        matching.of_class(reading, criteria, entries.db),
-        matching.short_enough(criteria),
-    )
-    matches = entries.filter(is_wanted, is_short)
+    like, everything = likeness(criteria, request), matching.pools(reading, criteria, request)
+    pools = [matching.with_words(pool, reading) for pool in everything]
     also: list[Hit] = []
     if like:
-        hits = nearest(like.vector, matches, criteria.end)[criteria.offset :]
+        pools = list(map(like.candidates, pools))
+        hits = nearest(like.vector, pools, criteria.end)
     else:
-        hits = _best(matches, reading, criteria, slice(criteria.offset, criteria.end))
+        pools = [matching.likeliest(pool, criteria) for pool in pools]
+        ranked = partial(best, pools, reading, criteria)
+        hits = matching.without_floods(ranked, criteria.end, first_try=2 * criteria.end + 30)
         if criteria.sounds_like and reading.mode is Mode.TEXT and reading.required:
-            others = matching.without_words(visible, reading, criteria).filter(is_wanted, is_short)
-            also = like_most_of(
-                _best(matches, reading, criteria, slice(_SEEDS)), others, _SOUNDS_LIKE
-            )
+            others = [pool.narrowed(~pool.has_all(reading.required)) for pool in everything]
+            # Seeds are whole sounds, since a recording's words say little about any one moment.
+            also = like_most_of(best(pools[:1], reading, criteria, _SEEDS), others, _SOUNDS_LIKE)
+    counts = tally(pools)
     return Page(
-        load_results(hits),
-        total=capped_count(matches),
-        longer=capped_count(entries.filter(is_wanted, ~is_short)),
-        classes=class_counts(entries.filter(is_short)),
-        criteria=criteria,
-        reading=reading,
+        load_results(hits[criteria.offset :]),
+        counts.total,
+        counts.longer,
+        counts.classes,
+        criteria,
+        reading,
         by_example=bool(like),
         example=like.example if like else None,
         sounds_like=load_results([hit for hit in also if (hit.distance or 0) < _MAX_LIKE_DISTANCE]),
@@ -86,7 +80,3 @@ def similar(
             if not error.pending or time.monotonic() > deadline:
                 raise
         time.sleep(0.1)
-
-
-def _best(matches: QuerySet[Entry], reading: Reading, criteria: Criteria, span: slice) -> list[Hit]:
-    return list(map(Hit, ranked(matches, reading, criteria).values_list("pk", flat=True)[span]))

@@ -4,14 +4,21 @@ from django.apps import apps
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 
-from soundsearch.models import Entry
+from soundsearch.models import Entry, Moment
 from soundsearch.sources import get_source
 
 
 def visible_entries(request: HttpRequest | None) -> QuerySet[Entry]:
     """No request means an anonymous visitor."""
-    sounds = get_source().visible(request or _anonymous_request())
-    return Entry.objects.filter(Exists(sounds.filter(pk=OuterRef("sound_id"))))
+    return Entry.objects.filter(_is_visible("sound_id", request))
+
+
+def visible_moments(request: HttpRequest | None) -> QuerySet[Moment]:
+    return Moment.objects.filter(_is_visible("entry__sound_id", request))
+
+
+def _is_visible(key: str, request: HttpRequest | None) -> Exists:
+    return Exists(get_source().visible(request or _anonymous_request()).filter(pk=OuterRef(key)))
 
 
 def _anonymous_request() -> HttpRequest:

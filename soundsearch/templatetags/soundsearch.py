@@ -7,10 +7,11 @@ from django.db.models import Model
 from django.template import Context
 
 from classifier.taxonomy import kind_of, material_of
-from soundsearch.retrieval import NoSuchExample, NotAnalysed, similar
+from soundsearch.retrieval import NoSuchExample, NotAnalysed, similar, timeline
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.visibility import visible_entries
 from soundsearch.views.links import search_url
+from soundsearch.views.timeline import timeline_context
 from soundsearch.vocabulary import CLASSES
 
 register = template.Library()
@@ -39,3 +40,12 @@ def soundsearch_similar(context: Context, sound: Model, count: int = 5) -> dict[
     except (NoSuchExample, NotAnalysed):
         return {}
     return {"results": page.results, "more_url": search_url(similar_to=sound.pk)}
+
+
+@register.inclusion_tag("soundsearch/tags/timeline.html", takes_context=True)
+def soundsearch_timeline(context: Context, sound: Model) -> dict[str, Any]:
+    """The moments of a long recording. Nothing if it is short, hidden or not analysed."""
+    try:
+        return timeline_context(timeline(sound, request=context.get("request")))
+    except NoSuchExample:
+        return {}

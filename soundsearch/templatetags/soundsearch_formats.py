@@ -1,5 +1,7 @@
 """Filters for the app's own templates."""
 
+import math
+
 from django import template
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
@@ -33,6 +35,12 @@ def clock(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
+
+
+@register.filter
+def clock_up(seconds: float) -> str:
+    """For the end of a moment, so that a short one does not read "3:12 to 3:12"."""
+    return clock(math.ceil(seconds))
 
 
 @register.filter

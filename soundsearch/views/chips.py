@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from classifier.taxonomy import KINDS, MATERIALS, OTHER, labels_in
+from classifier.taxonomy import KINDS, MATERIALS, OTHER
 from soundsearch.retrieval import Page
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.query import Mode
@@ -50,8 +50,6 @@ class Chips:
     def _chip(self, name: str) -> Chip:
         reading = self.page.reading
         selected = name == reading.heard and reading.mode is not Mode.BLENDED
-        counts = [self.page.classes[label] for label in labels_in(name)]
         # Following the selected chip lets go of the class and keeps the words.
         url = self.links.to(query=reading.text, event=None if selected else name, kind=None)
-        total = Count(sum(count.value for count in counts), any(c.capped for c in counts))
-        return Chip(CLASSES[name], total, url, selected)
+        return Chip(CLASSES[name], self.page.classes[name], url, selected)

@@ -14,7 +14,7 @@ from soundsearch.conf import options
 from soundsearch.forms import SearchForm
 from soundsearch.layout import base_template
 from soundsearch.retrieval import NotAnalysed, Page, SearchError, search
-from soundsearch.retrieval.counting import Count
+from soundsearch.retrieval.counting import ANY, Count
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.query import Mode
 from soundsearch.views.chips import Chips
@@ -48,7 +48,9 @@ def search_page(request: HttpRequest) -> HttpResponse:
         "heard": CLASSES.get(page.reading.heard or criteria.kind or ""),
         "chips": Chips(page, links),
         "lengths": _lengths(page),
-        "carried": links.carried("ranking", "compare", "page_size", "ids", *EXAMPLE_PARAMETERS),
+        "carried": links.carried(
+            "ranking", "compare", "page_size", "ids", "moments", *EXAMPLE_PARAMETERS
+        ),
         "narrowed_by": {n: CLASSES[v] for n in ("event", "kind") if (v := form.cleaned_data[n])},
         "urls": _urls(page, links),
         "other_matches": _other_matches(page),
@@ -98,6 +100,7 @@ def _urls(page: Page, links: Links) -> dict[str, str | None]:
         "other_matches": links.to(query=reading.text, event=None, literal=1, compare=None),
         "compare": links.to(compare=1, ranking=None),
         "single": links.to(compare=None),
+        "moments": links.to(moments=0 if criteria.moments else None),
         "without_example": links.by_example(),
         "without_feedback": links.to(more=None, less=None),
     }
@@ -115,10 +118,8 @@ def _other_matches(page: Page) -> Count | None:
     """Once the class's own matches run out: how many more sounds have the words."""
     if page.reading.mode is not Mode.CLASS or not page.reading.required or page.has_next:
         return None
-    counts = page.classes.values()
-    return Count(
-        max(sum(count.value for count in counts) - page.count, 0), any(c.capped for c in counts)
-    )
+    everything = page.classes[ANY]
+    return Count(max(everything.value - page.count, 0), everything.capped)
 
 
 def _baseline(request: HttpRequest, form: SearchForm, page: Page) -> Page:

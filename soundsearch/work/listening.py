@@ -12,10 +12,12 @@ from django.db.models import Model
 
 from classifier.analysis import analyse
 from classifier.audio.recording import Progress
-from classifier.errors import SkippedAudio, UnreadableAudio
+from classifier.errors import AudioTooLong, SkippedAudio, UnreadableAudio
+from classifier.segmentation.segmenter import Segmenter
 from soundsearch import indexing
 from soundsearch.classifiers import active_model
 from soundsearch.models import Analysis, State, database
+from soundsearch.moments import LONG_SECONDS, LOWEST_THRESHOLD
 from soundsearch.sources import SoundSource, get_source
 from soundsearch.work.jobs import Lease
 from soundsearch.work.outcomes import Outcome
@@ -74,12 +76,19 @@ def _attempt(outcome: Outcome, source: SoundSource, progress: Progress) -> None:
         limit = source.options.MAX_AUDIO_SECONDS
         try:
             analysis = analyse(file, model, max_seconds=limit, progress=progress)
+            moments = None
+            if analysis.duration >= LONG_SECONDS:
+                segmenter = Segmenter(threshold=LOWEST_THRESHOLD, model=model)
+                moments = segmenter.file(file, max_seconds=limit, progress=progress)
         except UnreadableAudio as error:
             outcome.without_label(State.FAILED, str(error))
+        except AudioTooLong as error:
+            at_least = max(error.duration or 0, source.duration(outcome.sound) or 0)
+            outcome.without_label(State.SKIPPED, str(error), at_least)
         except SkippedAudio as error:
             outcome.without_label(State.SKIPPED, str(error), error.duration)
         else:
-            outcome.classified(analysis, model)
+            outcome.classified(analysis, model, moments)
 
 
 @contextmanager

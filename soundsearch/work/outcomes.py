@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from classifier.model import Model
+from classifier.segmentation.moments import Moment, segmentation_id
 from classifier.similarity import load_space
 from soundsearch import indexing
 from soundsearch.backends.vectors import vector_index
@@ -22,6 +23,7 @@ from soundsearch.models import (
     database,
     packed,
 )
+from soundsearch.moments import replace_moments
 from soundsearch.signals import sound_classified
 from soundsearch.sources import get_source
 from soundsearch.work import jobs
@@ -37,13 +39,17 @@ class Outcome:
     audio_version: str
     audio_digest: str = ""
 
-    def classified(self, result: "analysis.Analysis", model: Model) -> None:
+    def classified(
+        self, result: "analysis.Analysis", model: Model, moments: list[Moment] | None
+    ) -> None:
         pk, prediction = self.lease.job.pk, result.prediction
 
         def save() -> None:
             Analysis(
                 entry_id=pk,
                 feature_key=model.features,
+                segmentation="" if moments is None else segmentation_id(),
+                sample_rate=result.rate,
                 peaks=result.peaks,
                 features=packed(result.features),
             ).save()
@@ -57,6 +63,7 @@ class Outcome:
             ).save()
             place = {"space": load_space().id, "data": packed(result.vector)}
             vector_index().stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
+            replace_moments(pk, moments or [])
 
         if self._store(
             save,
@@ -81,6 +88,7 @@ class Outcome:
         def discard() -> None:
             for table in (Analysis, Prediction, Vector):
                 table.objects.filter(entry=self.lease.job.pk).delete()
+            replace_moments(self.lease.job.pk, [])
 
         self._store(
             discard,

@@ -9,6 +9,8 @@ class Player {
     this.button = root.querySelector(".ss-play");
     this.wave = root.querySelector(".ss-wave");
 
+    // The fragment that limits a moment without JavaScript would fight with the seeking here.
+    if (this.audio.dataset.end) this.audio.src = this.audio.src.split("#")[0];
     this.audio.hidden = true;
     this.button.hidden = false;
     this.wave.tabIndex = 0;
@@ -19,11 +21,13 @@ class Player {
     this.button.addEventListener("click", () => this.toggle());
     this.button.addEventListener("keydown", (event) => this.step(event));
     this.wave.addEventListener("keydown", (event) => this.key(event));
+    root.addEventListener("play-stretch", (event) => this.playStretch(() => event.detail));
     this.wave.addEventListener("click", (event) => {
+      if (event.target.closest("[data-start]")) return;
       const box = this.wave.getBoundingClientRect();
       this.play((event.clientX - box.left) / box.width);
     });
-    for (const name of ["play", "pause", "seeked"]) {
+    for (const name of ["play", "pause", "seeked", "timeupdate"]) {
       this.audio.addEventListener(name, () => this.draw());
     }
     this.audio.addEventListener("error", () => {
@@ -32,23 +36,37 @@ class Player {
     });
   }
 
+  // What the waveform shows: a moment, or else the whole file.
+  get span() {
+    const { start, end } = this.audio.dataset;
+    return end ? [Number(start), Number(end)] : [0, this.audio.duration];
+  }
+
   get fraction() {
-    return this.audio.ended ? 0 : this.audio.currentTime / this.audio.duration || 0;
+    const [start, end] = this.span;
+    const fraction = (this.audio.currentTime - start) / (end - start);
+    return fraction > 0 && fraction < 1 ? fraction : 0;
   }
 
   toggle() {
-    if (this.audio.paused) this.play();
+    if (this.audio.paused) this.play(this.fraction);
     else this.audio.pause();
   }
 
   play(fraction) {
+    this.playStretch(() => {
+      const [start, end] = this.span;
+      return [start + Math.max(fraction, 0) * (end - start), end];
+    });
+  }
+
+  // Takes a function, because a file's length is known only once it has begun to load.
+  playStretch(stretch) {
     if (sounding !== this) sounding?.audio.pause();
     sounding = this;
-    if (fraction !== undefined) {
-      const seek = () => (this.audio.currentTime = Math.max(fraction, 0) * this.audio.duration);
-      if (this.audio.readyState) seek();
-      else this.audio.addEventListener("loadedmetadata", seek, { once: true });
-    }
+    const seek = () => ([this.audio.currentTime, this.stopAt] = stretch());
+    if (this.audio.readyState) seek();
+    else this.audio.addEventListener("loadedmetadata", seek, { once: true });
     // A file that cannot play raises the element's error event, which says so.
     this.audio.play().catch(() => {});
   }
@@ -70,6 +88,7 @@ class Player {
   }
 
   draw() {
+    if (this.audio.currentTime >= this.stopAt) this.audio.pause();
     this.button.setAttribute("aria-pressed", !this.audio.paused);
     this.wave.setAttribute("aria-valuenow", Math.round(100 * this.fraction));
     this.wave.style.setProperty("--ss-played", `${100 * this.fraction}%`);

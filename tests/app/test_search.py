@@ -63,7 +63,7 @@ def test_text_ranks_tags_above_title_above_description(library):
 
 def test_each_class_count_is_what_narrowing_to_it_gives(doors):
     counts = {label: count.value for label, count in search("door").classes.items() if count}
-    assert counts == {"impact": 3, "music": 1, "scraping": 1}
+    assert counts == {"": 5, "environmental": 4, "solid": 4, "impact": 3, "scraping": 1, "music": 1}
     assert counts == {label: search("door", event=label).count for label in counts}
 
 

@@ -2,8 +2,9 @@ from urllib.request import Request, urlopen
 
 from playwright.sync_api import expect
 
+from demo.synthesis import wav
 from tests.servers import wait_for
-from tests.sounds import clip
+from tests.sounds import clip, scene
 from tests.system.conftest import Demo
 
 
@@ -89,3 +90,20 @@ def test_a_dropped_file_finds_its_like_and_feedback_goes_into_the_url(demo, brow
     expect(first).not_to_contain_text(title)
     assert "less=" in page.url
     assert browser.new_page().goto(page.url).status == 404
+
+
+def test_a_moment_plays_just_its_stretch_and_the_timeline_follows_the_threshold(demo, browser):
+    page = browser.new_page()
+    demo.log_in(page)
+    upload(demo, page, "Hallway", wav(scene(25, (6, "door"), (15, "splash"))))
+    page.goto(f"{demo.url}/soundsearch/?query=hallway&event=impact")
+    page.get_by_role("button", name="Play Hallway").click()
+    stopped_within = "([a, b]) => (x => x.paused && a < x.currentTime && x.currentTime < b)"
+    stopped_within += "(document.querySelector('audio'))"
+    page.wait_for_function(stopped_within, arg=[6.1, 7.5])
+    page.get_by_role("link", name="from Hallway").click()
+    page.locator(".ss-regions .ss-event-splash rect").click()
+    page.wait_for_function(stopped_within, arg=[15.3, 17.5])
+    expect(page.locator(".ss-moments li:visible")).to_have_count(2)
+    page.get_by_label("Threshold").fill("1")
+    expect(page.locator(".ss-moments li:visible, .ss-regions a:visible")).to_have_count(0)

@@ -1,0 +1,156 @@
+"""The default scheme. Windows fit the sound, and each event has its own time scale."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+from scipy.signal import find_peaks
+
+from classifier.audio.preparing import prepare
+from classifier.features.default import DEFAULT
+from classifier.segmentation.contour import FRAME_RATE, HOP, Contour
+from classifier.segmentation.episodes import FADED, STANDS_OUT, Span, Stretch, bursts, stretches
+from classifier.segmentation.moments import Moment, merged
+from classifier.segmentation.tape import Tape
+from classifier.stage import Stage, softmax
+from classifier.taxonomy import GAVER_EVENTS
+
+BACKGROUND = "background"
+
+# Sudden events end once they have fallen this many decibels from their peak.
+_SUDDEN = {"impact": 40, "whoosh": 40, "splash": 40, "explosion": 50}
+_LONGEST_SUDDEN, _SWELL = 8 * FRAME_RATE, FRAME_RATE // 2
+# Only these can go on so long that they are the background.
+_LASTING = ("wind", "ripple", "pour", "rolling", "drip", "splash")
+_JOIN_SECONDS = {"scraping": 0.5, "deformation": 0.5, **dict.fromkeys(_LASTING, 2.0)}
+_JOIN_SECONDS |= {**dict.fromkeys(_SUDDEN, -1.0), "splash": 0.3}
+_SWITCH_COST = 4.0
+_AGREEMENT, _MOST_WINDOWS = 0.2, 6
+# A gurgle or a gust that stands out less than this belongs to the lasting event around it.
+_RIPPLES_UP_TO = 14
+# A pause between two events is too little to go on.
+_SHORTEST_BED = 5 * FRAME_RATE
+_QUIETEST = 1e-7
+
+
+def window_features(tape: Tape, window: Span) -> np.ndarray:
+    samples = tape.read(window[0] * HOP, (window[1] + 1) * HOP)
+    return DEFAULT(prepare(samples, DEFAULT.rate, DEFAULT.rate))
+
+
+def adaptive(contour: Contour, tape: Tape, stage: Stage) -> list[Moment]:
+    found: list[Moment] = []
+    for passage in _passages(contour):
+        cells = [(cell, stretch) for stretch in passage for cell in stretch.cells]
+        features = np.stack([window_features(tape, w) for s in passage for w in s.windows])
+        evidence = _evidence(cells, features, stage)
+        first = 0
+        for label, run in groupby(_steadiest_path(evidence)):
+            rows = slice(first, first := first + len(list(run)))
+            weights = np.array([_loudness(contour, cell) for cell, _ in cells[rows]])
+            # Windows that agree add to the evidence, though far less than independent ones would.
+            agreement = min(len(weights), _MOST_WINDOWS) ** _AGREEMENT
+            mean = np.average(evidence[rows], axis=0, weights=weights)
+            event, probability = stage.classes[label], softmax(agreement * mean[None])[0, label]
+            summary = np.average(features[rows], axis=0, weights=weights).astype(np.float32)
+            found += [
+                Moment(start / FRAME_RATE, end / FRAME_RATE, event, float(probability), summary)
+                for start, end in _spans(contour, cells[rows], event)
+            ]
+    return merged(found, _JOIN_SECONDS)
+
+
+def _passages(contour: Contour) -> Iterator[list[Stretch]]:
+    """Stretches that are judged together: one clear episode, or a bed with its faint ones."""
+
+    def is_clear(stretch: Stretch) -> bool:
+        top = contour.salience[stretch.start : stretch.end].max()
+        return not stretch.is_bed and top > _RIPPLES_UP_TO
+
+    audible = (s for s in stretches(contour) if contour.level[s.start : s.end].max() > _QUIETEST)
+    passage: list[Stretch] = []
+    for stretch in audible:
+        if passage and (is_clear(stretch) or is_clear(passage[-1])):
+            yield passage
+            passage = []
+        passage.append(stretch)
+    if passage:
+        yield passage
+
+
+def _evidence(cells: list[tuple[Span, Stretch]], features: np.ndarray, stage: Stage) -> np.ndarray:
+    """Log probabilities, of shape (cells, classes)."""
+    parts = np.array_split(features, len(features) // 500 + 1)
+    probabilities = np.concatenate(list(map(stage.probabilities, parts)))
+    is_bed = np.array([stretch.is_bed for _, stretch in cells])
+    impossible = np.outer(is_bed, [c in GAVER_EVENTS and c not in _LASTING for c in stage.classes])
+    spare = (probabilities * impossible).sum(axis=1)
+    probabilities[impossible] = 0
+    probabilities[:, stage.classes.index(BACKGROUND)] += spare
+    return np.log(probabilities + 1e-3)
+
+
+def _loudness(contour: Contour, cell: Span) -> float:
+    return float(contour.level[slice(*cell)].sum()) + 1e-12
+
+
+def _steadiest_path(evidence: np.ndarray) -> list[int]:
+    """The likeliest class of each cell, where changing class has a cost (Viterbi)."""
+    scores = [evidence[0]]
+    for row in evidence[1:]:
+        scores.append(row + np.maximum(scores[-1], scores[-1].max() - _SWITCH_COST))
+    path = [int(scores[-1].argmax())]
+    for score in reversed(scores[:-1]):
+        stays = score[path[-1]] >= score.max() - _SWITCH_COST
+        path.append(path[-1] if stays else int(score.argmax()))
+    return path[::-1]
+
+
+def _spans(contour: Contour, cells: list[tuple[Span, Stretch]], event: str) -> list[Span]:
+    """Where a run of cells with one verdict really sounds."""
+    span, parts = (cells[0][0][0], cells[-1][0][1]), {stretch for _, stretch in cells}
+    has_bed = any(stretch.is_bed for stretch in parts)
+    if event in _LASTING and (has_bed or len(parts) > 1):
+        return [] if has_bed and span[1] - span[0] < _SHORTEST_BED else [span]
+    if event in _SUDDEN:
+        return _strokes(contour, span, event)
+    return [span] if event in GAVER_EVENTS else []
+
+
+def _strokes(contour: Contour, span: Span, event: str) -> list[Span]:
+    """A sudden event gets a moment for each time that it sounds, cut close."""
+    salience = contour.salience[slice(*span)]
+    top = float(salience.max())
+    faded = min(max(top - _SUDDEN[event], FADED), top - 1)
+    pause = FRAME_RATE // (12 if event == "impact" else 3)
+    parts = bursts(salience, max(top - 20, min(top, STANDS_OUT)), faded, pause)
+    return [
+        (span[0] + start + first, span[0] + start + last)
+        for start, end in parts
+        for first, last in _peals(contour.level[span[0] + start : span[0] + end])
+    ]
+
+
+def _peals(level: np.ndarray) -> list[Span]:
+    """Cut a long run where it swells anew, as thunder does, and drop what only rumbles between."""
+    if len(level) < _LONGEST_SUDDEN:
+        return [(0, len(level))]
+    decibels = 20 * np.log10(maximum_filter1d(level, _SWELL) + 1e-9)
+    peaks, _ = find_peaks(
+        np.pad(decibels, 1, constant_values=-200), decibels.max() - 15, prominence=10
+    )
+    valleys = [a + int(decibels[a:b].argmin()) for a, b in pairwise(peaks - 1)]
+    found = []
+    for peak, (first, last) in zip(peaks - 1, pairwise([0, *valleys, len(level)]), strict=True):
+        rise = np.flatnonzero(
+            decibels[first:peak] < max(decibels[peak] - 18, decibels[first : peak + 1].min() + 3)
+        )
+        fall = np.flatnonzero(decibels[peak:last] < decibels[peak] - 32)
+        found.append(
+            (
+                first + int(rise[-1]) if len(rise) else first,
+                peak + int(fall[0]) if len(fall) else last,
+            )
+        )
+    return [(int(start), int(end)) for start, end in found]

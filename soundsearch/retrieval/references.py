@@ -1,0 +1,47 @@
+"""Name a result in a URL: `12` is a sound, and `12@192.5` its moment at that second."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.http import HttpRequest
+
+from soundsearch.models import Entry
+from soundsearch.retrieval.results import Hit
+from soundsearch.retrieval.visibility import visible_entries, visible_moments
+
+_REFERENCE = re.compile(r"(?P<key>[^\0]*?)(?:@(?P<time>[0-9]+(?:\.[0-9]+)?))?")
+
+
+def locate(references: Sequence[Any], request: HttpRequest | None) -> list[Hit]:
+    """Also takes sounds and results. A hidden one is passed over like one that never existed."""
+    keys, places = [], []
+    for reference in references:
+        text = str(getattr(reference, "pk", getattr(reference, "reference", reference)))
+        if (parts := _REFERENCE.fullmatch(text)) and (key := sound_key(parts["key"])) is not None:
+            if time := parts["time"]:
+                places.append(Q(entry__sound=key, start__lte=time, end__gt=time))
+            else:
+                keys.append(key)
+    hits = list(
+        map(Hit, visible_entries(request).filter(sound__in=keys).values_list("pk", flat=True))
+    )
+    if places:
+        moments = visible_moments(request).filter(reduce(or_, places)).exclude(label="")
+        hits += [Hit(*row) for row in moments.values_list("entry", "pk")]
+    return hits
+
+
+def sound_key(text: str) -> Any:
+    """The host's primary key that this text spells, if it could be one."""
+    field = Entry._meta.get_field("sound").target_field
+    with suppress(ValidationError):
+        key = field.to_python(text)
+        field.run_validators(key)
+        return key
+    return None
