@@ -60,7 +60,7 @@ def report(clips: list[Clip], method: str) -> None:
 
 def share_with_class_words() -> None:
     from soundsearch import words
-    from soundsearch.retrieval.query import class_words
+    from soundsearch.vocabulary import class_words
 
     texts = [set(words.index_terms([row["title"], row["tags"]])) for row in freesound_texts()]
     for name, stems in {

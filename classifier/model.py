@@ -36,6 +36,14 @@ class Prediction:
         return event_of(self.label)
 
     @property
+    def label_probabilities(self) -> dict[str, float]:
+        """Both stages multiplied out, likeliest first."""
+        joint = dict(self.kind_probabilities)
+        environmental = joint.pop(ENVIRONMENTAL)
+        joint |= {event: environmental * p for event, p in self.event_probabilities.items()}
+        return dict(sorted(joint.items(), key=lambda item: -item[1]))
+
+    @property
     def probability(self) -> float:
         return {**self.kind_probabilities, **self.event_probabilities}[self.label]
 

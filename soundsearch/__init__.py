@@ -5,17 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from soundsearch.indexing import enqueue
+    from soundsearch.labelling import relabel
     from soundsearch.retrieval import search, similar, timeline
-    from soundsearch.signals import sound_classified
+    from soundsearch.signals import sound_classified, sound_relabelled
 
-__all__ = ["enqueue", "search", "similar", "sound_classified", "timeline"]
+__all__ = [
+    "enqueue",
+    "relabel",
+    "search",
+    "similar",
+    "sound_classified",
+    "sound_relabelled",
+    "timeline",
+]
 
 _HOMES = {
     "enqueue": "indexing",
     "search": "retrieval",
     "similar": "retrieval",
     "timeline": "retrieval",
+    "relabel": "labelling",
     "sound_classified": "signals",
+    "sound_relabelled": "signals",
 }
 
 

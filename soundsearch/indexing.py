@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model
 
-from soundsearch import words
+from soundsearch import verdicts, words
 from soundsearch.backends.text import Document, text_index
 from soundsearch.models import Entry, Priority, atomic, database
 from soundsearch.sources import SoundSource, get_source
@@ -127,6 +127,7 @@ def sync(
             for pk, edit in edits.items():
                 _write(pk, edit)
             text_index(database()).write(documents)
+            verdicts.settle([e.pk for e in known if e.pk in documents and e.doubt])
             jobs.add(queued, priority, force=force)
     return Changes(len(new), len(documents) - len(new), tuple(queued), len(sounds) - len(snapshots))
 

@@ -1,12 +1,14 @@
-"""Store the moments of a recording."""
+"""Store the moments of a recording, and lay its corrections over them."""
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from classifier.segmentation import moments as found
 from classifier.similarity import load_space
 from soundsearch.backends.vectors import vector_index
-from soundsearch.models import Moment, Vector, packed
+from soundsearch.models import Correction, Moment, Vector, database, packed
 
 LONG_SECONDS = 20
 """A recording at least this long is segmented, and a moment this long is left out of search."""
@@ -17,18 +19,10 @@ LOWEST_THRESHOLD = 0.2
 def replace_moments(entry_id: int, moments: Sequence[found.Moment]) -> None:
     Moment.objects.filter(entry=entry_id).delete()
     rows = [
-        Moment(
-            entry_id=entry_id,
-            start=moment.start,
-            end=moment.end,
-            duration=round(moment.duration, 3),
-            label=moment.event,
-            probability=moment.probability,
-            peaks=moment.peaks,
-        )
-        for moment in moments
+        _row(entry_id, m, m.event, min(m.probability, 0.9999), predicted=m.event, peaks=m.peaks)
+        for m in moments
     ]
-    rank(rows)
+    _rank(rows)
     Moment.objects.bulk_create(rows, batch_size=500)
     space = load_space()
     vectors = [
@@ -37,9 +31,69 @@ def replace_moments(entry_id: int, moments: Sequence[found.Moment]) -> None:
         if moment.features is not None and row.rank is not None
     ]
     vector_index().stored(Vector.objects.bulk_create(vectors, batch_size=500))
+    if _corrections(entry_id):
+        settle(entry_id)
 
 
-def rank(moments: Sequence[Moment]) -> None:
+def settle(entry_id: int) -> None:
+    """Each correction gets a row of its own, and hides the predicted moments that it stands for.
+
+    Corrections know only their time range, which is how they outlive a new segmentation.
+    """
+    corrections = _corrections(entry_id)
+    rows = Moment.objects.using(database()).filter(entry=entry_id)
+    rows.exclude(revision__in=[0, *(correction.pk for correction in corrections)]).delete()
+    moments = list(rows.defer("peaks"))
+    before = {moment.pk: (moment.label, moment.rank) for moment in moments}
+    predicted = [moment for moment in moments if not moment.revision]
+    for moment in predicted:
+        is_hidden = any(_stands_for(correction, moment) for correction in corrections)
+        moment.label = "" if is_hidden else moment.predicted
+    shown = {moment.revision for moment in moments}
+    moments += [_corrected(c, predicted) for c in corrections if c.pk not in shown]
+    _rank(moments)
+    changed = [moment for moment in moments if before.get(moment.pk) != (moment.label, moment.rank)]
+    Moment.objects.bulk_update(changed, ["label", "rank"], batch_size=200)
+
+
+def overlap(first: Any, second: Any) -> float:
+    return max(min(first.end, second.end) - max(first.start, second.start), 0)
+
+
+def covers(first: Any, second: Any) -> bool:
+    """Whether at least half of the second time range lies in the first."""
+    return overlap(first, second) >= (second.end - second.start) / 2
+
+
+def _stands_for(correction: Correction, moment: Moment) -> bool:
+    same_mistake = moment.predicted == correction.previous and covers(moment, correction)
+    return covers(correction, moment) or (same_mistake and moment.duration < LONG_SECONDS)
+
+
+def _corrections(entry_id: int) -> list[Correction]:
+    in_force = Correction.objects.using(database()).filter(entry=entry_id, active=True)
+    return list(in_force.exclude(start=None))
+
+
+def _corrected(correction: Correction, predicted: Sequence[Moment]) -> Moment:
+    """It borrows its waveform and its vector from the predicted moment most like it."""
+    row = _row(correction.entry_id, correction, correction.label, 1, revision=correction.pk)
+    twin = max(predicted, key=partial(overlap, correction), default=None)
+    twin = twin if twin and covers(twin, correction) else None
+    row.peaks = twin.peaks if twin else b""
+    row.save()
+    if twin and (vector := Vector.objects.using(database()).filter(moment=twin).first()):
+        copy = Vector.objects.create(moment=row, space=vector.space, data=vector.data)
+        vector_index().stored([copy])
+    return row
+
+
+def _row(entry_id: int, span: Any, label: str, probability: float, **more: Any) -> Moment:
+    times = {"start": span.start, "end": span.end, "duration": round(span.end - span.start, 3)}
+    return Moment(entry_id=entry_id, label=label, probability=probability, **times, **more)
+
+
+def _rank(moments: Sequence[Moment]) -> None:
     """Set each moment's place among its recording's moments of the same event."""
     seen: Counter[str] = Counter()
     for moment in sorted(moments, key=lambda moment: (-moment.probability, moment.start)):

@@ -14,6 +14,7 @@ from classifier.similarity import load_space
 from soundsearch import examples, indexing
 from soundsearch.backends.vectors import vector_index
 from soundsearch.classifiers import active_model
+from soundsearch.learning import candidates, rescoring
 from soundsearch.models import Entry, Priority, State, Sweep, atomic
 from soundsearch.sources import get_source
 from soundsearch.work import dispatch, jobs
@@ -67,6 +68,8 @@ def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) ->
     for start in range(0, len(entry_ids), BATCH):
         with atomic():
             jobs.add(entry_ids[start : start + BATCH], priority, force=True)
+    if priority == Priority.UPLOAD:
+        dispatch.announce(entry_ids)
     dispatch.top_up()
     return len(entry_ids)
 
@@ -100,5 +103,8 @@ def _finish(report: Report) -> None:
     report.queued += requeue(done.exclude(is_current))
     vector_index().tidy()
     examples.purge()
+    candidates.resume()
+    if rescoring.outdated(active_model()).exists():
+        rescoring.start()
     Sweep.objects.get_or_create(pk=1)
     Sweep.objects.update(cursor="", finished_at=timezone.now())

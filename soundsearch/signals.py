@@ -4,3 +4,6 @@ from django.dispatch import Signal
 
 sound_classified = Signal()
 """Sent by a worker with `sound`, `kind`, `event` and `probability`, once they are stored."""
+
+sound_relabelled = Signal()
+"""Sent after commit with `sound`, `label`, `previous`, `user`, and a moment's `start` and `end`."""

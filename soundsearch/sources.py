@@ -34,6 +34,17 @@ class SoundSource:
             return sounds.filter(**rule)
         return sounds.filter(rule) if isinstance(rule, Q) else sounds
 
+    def can_moderate(self, request: HttpRequest) -> bool:
+        """Whether this user may relabel and retrain, in the admin and in the API."""
+        return bool(request.user.has_perm("soundsearch.relabel"))
+
+    def reviewable(self, request: HttpRequest) -> QuerySet[Any]:
+        """What a moderator sees: every sound if the host's admin shows them, else the visible."""
+        meta = self.model._meta
+        names = (f"{meta.app_label}.{verb}_{meta.model_name}" for verb in ("view", "change"))
+        sees_all = any(map(request.user.has_perm, names))
+        return self.model._base_manager.all() if sees_all else self.visible(request)
+
     def sounds(self) -> QuerySet[Any]:
         """Every sound to index, visible or not, with whatever the getters below need preloaded."""
         sounds = self.model._base_manager.all()

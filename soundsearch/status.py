@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef
+from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from soundsearch.classifiers import active_model
 from soundsearch.conf import options
+from soundsearch.learning import rescoring
 from soundsearch.models import Entry, Job, State, Sweep
 from soundsearch.sources import get_source
 
@@ -38,6 +39,8 @@ class Status:
     last_reconcile: datetime | None
     reconcile_overdue: bool
     model: str
+    awaiting_rescore: int
+    labels: dict[str, int]
     problems: list[Problem]
     """The latest failures, then the latest skipped sounds."""
 
@@ -57,9 +60,11 @@ class Status:
         return warnings
 
 
-def status() -> Status:
+def status(entries: QuerySet[Entry] | None = None) -> Status:
+    """Of the whole library, or of the part that a moderator may see."""
     source, now = get_source(), timezone.now()
-    counts = dict(Entry.objects.values_list("state").annotate(Count("pk")))
+    entries = Entry.objects.all() if entries is None else entries
+    counts = dict(entries.values_list("state").annotate(Count("pk")))
     indexed = Exists(Entry.objects.filter(sound=OuterRef("pk")))
     recent = Entry.objects.filter(
         state__in=[State.DONE, State.FAILED, State.SKIPPED],
@@ -67,9 +72,9 @@ def status() -> Status:
     ).aggregate(count=Count("pk"), first=Min("finished_at"))
     minutes = max((now - (recent["first"] or now)).total_seconds() / 60, 0.1)
     last = Sweep.objects.values_list("finished_at", flat=True).first()
-    troubled = Entry.objects.filter(state__in=[State.FAILED, State.SKIPPED])
-    entries = list(troubled.order_by("state", "-finished_at")[:_PROBLEMS_SHOWN])
-    sounds = source.sounds().in_bulk([entry.sound_id for entry in entries])
+    troubled = entries.filter(state__in=[State.FAILED, State.SKIPPED])
+    latest = list(troubled.order_by("state", "-finished_at")[:_PROBLEMS_SHOWN])
+    sounds = source.sounds().in_bulk([entry.sound_id for entry in latest])
     return Status(
         **{state: counts.get(state, 0) for state in State.values},
         unindexed=source.sounds().filter(~indexed).count(),
@@ -79,9 +84,11 @@ def status() -> Status:
         reconcile_overdue=not last
         or (now - last).total_seconds() > 2 * options().RECONCILE_INTERVAL,
         model=active_model().id,
+        awaiting_rescore=rescoring.outdated(active_model()).count(),
+        labels=dict(entries.exclude(label="").values_list("label").annotate(Count("pk"))),
         problems=[
             Problem(entry.sound_id, source.title(sounds[entry.sound_id]), entry.state, entry.reason)
-            for entry in entries
+            for entry in latest
             if entry.sound_id in sounds
         ],
     )

@@ -5,6 +5,8 @@ from typing import Any
 from celery import shared_task
 
 from soundsearch import reconciling
+from soundsearch.learning import rescoring
+from soundsearch.work.threads import one_core
 
 _OPTIONS: dict[str, Any] = {
     "ignore_result": True,
@@ -35,3 +37,18 @@ def analyse_examples() -> None:
 def reconcile(continuing: bool = False) -> None:
     """Schedule this with Celery beat."""
     reconciling.reconcile_in_slices(continuing=continuing)
+
+
+@shared_task(name="soundsearch.rescore", **{**_OPTIONS, "reject_on_worker_lost": False})
+def rescore() -> None:
+    with one_core():
+        rescoring.rescore_in_slices()
+
+
+@shared_task(name="soundsearch.train", **_OPTIONS)
+def train(candidate_id: int) -> None:
+    from soundsearch.learning.training import train
+    from soundsearch.work.turns import serve_waiting
+
+    with one_core():
+        train(candidate_id, between_steps=serve_waiting)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from classifier.taxonomy import LABELS, material_of
+from classifier.taxonomy import LABELS, OTHER, material_of
+from soundsearch import words
+from soundsearch.conf import options
 
 if TYPE_CHECKING:
     from django.utils.functional import _StrOrPromise as Text
@@ -114,3 +116,15 @@ _CLASSES = (
 )
 CLASSES = {sound_class.name: sound_class for sound_class in _CLASSES}
 LABEL_CHOICES = [(label, CLASSES[label].title) for label in LABELS]
+
+
+def class_words() -> dict[str, str]:
+    """From a stem to the label that it names in free text. The site's own words win."""
+    # "other" is too common a word to mean the class, unless it stands alone or after a plus.
+    built_in = {n: [n, *CLASSES[n].synonyms.split()] for n in LABELS if n != OTHER}
+    return {
+        words.stem(word): label
+        for synonyms in (built_in, options().SYNONYMS)
+        for label, names in synonyms.items()
+        for word in names
+    }

@@ -5,6 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from tests import needs
 from tests.hosts import app
 from tests.servers import Redis
+from tests.sounds import clip
 
 
 @pytest.fixture
@@ -65,3 +66,18 @@ def count_queries():
         return len(queries)
 
     return count
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dataset")
+    for label, name in {
+        "impact": "door",
+        "wind": "gusts",
+        "splash": "splash",
+        "music": "tune",
+    }.items():
+        (folder / label).mkdir()
+        for seed in range(1, 7):
+            (folder / label / f"{seed}.wav").write_bytes(clip(name, seed))
+    return folder

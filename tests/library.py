@@ -9,8 +9,11 @@ import numpy as np
 from django.conf import settings
 
 from classifier.analysis import analyse
+from classifier.model import Prediction
 from classifier.segmentation.moments import Moment
 from classifier.similarity import DIMENSIONS, load_space, unit
+from classifier.taxonomy import EVENTS, KINDS, LABELS, kind_of
+from soundsearch import verdicts
 from soundsearch.backends.vectors import vector_index
 from soundsearch.indexing import enqueue
 from soundsearch.models import Analysis, Entry, Job, State, Vector, packed
@@ -53,9 +56,13 @@ class Library:
             self.update(sound, **{self.host.DOWNLOADS: downloads})
             enqueue(sound)
         Job.objects.filter(entry__sound=sound).delete()
-        Entry.objects.filter(sound=sound).update(
-            state=State.DONE, label=label, probability=probability, duration=duration, measured=True
-        )
+        entry = Entry.objects.filter(sound=sound)
+        entry.update(state=State.DONE, duration=duration, measured=True)
+        rest = (1 - probability) / len(LABELS)
+        kinds = dict.fromkeys(KINDS, rest) | {kind_of(label): probability if label in KINDS else 1}
+        events = dict.fromkeys(EVENTS, rest) | ({} if label in KINDS else {label: probability})
+        verdicts.prediction_row(entry.get().pk, Prediction(kinds, events), "test").save()
+        verdicts.settle([entry.get().pk])
         if vector is not None:
             self.place(sound, vector)
         return sound

@@ -1,5 +1,6 @@
 """What an experiment found, as text, as JSON and as plots."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from classifier.plotting import new_figure
 @dataclass(frozen=True)
 class Table:
     title: str
-    rows: dict[str, dict[str, float]]
+    rows: Mapping[str, Mapping[str, float]]
     plot: Literal["bars", "matrix", None] = None
 
     @property

@@ -34,6 +34,13 @@ def fit_ridge(examples: Examples) -> Stage:
     return Stage(tuple(classes.tolist()), scaling, kernel, weights, np.zeros(len(classes)))
 
 
+def fit_ridge_untuned(examples: Examples) -> Stage:
+    """Several times quicker, for comparing labels. Its probabilities are not calibrated."""
+    classes = np.unique(examples.labels)
+    scaling, kernel, [weights] = _solve(examples, classes, [1.0])
+    return Stage(tuple(classes.tolist()), scaling, kernel, weights, np.zeros(len(classes)))
+
+
 def _solve(
     examples: Examples, classes: np.ndarray, penalties: Sequence[float]
 ) -> tuple[Scaling, Kernel, np.ndarray]:

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from soundsearch.api.examples import ExamplesView
+from soundsearch.api.labels import LabelView
 from soundsearch.api.moments import MomentsView
 from soundsearch.api.schema import SchemaView
 from soundsearch.api.search import SearchView
@@ -9,5 +10,6 @@ urlpatterns = [
     path("search/", SearchView.as_view(), name="api-search"),
     path("examples/", ExamplesView.as_view(), name="api-examples"),
     path("sounds/<path:key>/moments/", MomentsView.as_view(), name="api-moments"),
+    path("sounds/<path:key>/label/", LabelView.as_view(), name="api-label"),
     path("schema/", SchemaView.as_view(), name="api-schema"),
 ]

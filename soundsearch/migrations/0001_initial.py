@@ -2,6 +2,7 @@ import uuid
 
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 from soundsearch.conf import sound_model_label
@@ -13,6 +14,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         sound_model_dependency(sound_model_label()),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -50,6 +52,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("probability", models.FloatField(default=0, verbose_name="probability")),
+                ("revision", models.BigIntegerField(default=0)),
+                ("reviewer", models.CharField(blank=True, max_length=64)),
+                ("reserved_until", models.DateTimeField(blank=True, null=True)),
+                ("doubt", models.FloatField(db_index=True, default=0)),
                 ("duration", models.FloatField(blank=True, null=True, verbose_name="length")),
                 ("measured", models.BooleanField(default=False)),
                 ("downloads", models.BigIntegerField(default=0)),
@@ -90,6 +96,8 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "sound label",
                 "verbose_name_plural": "sound labels",
+                "permissions": (("relabel", "Can relabel sounds and retrain the model"),),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -122,6 +130,9 @@ class Migration(migrations.Migration):
                 ("vector", models.BinaryField(default=b"")),
                 ("audio", models.BinaryField()),
             ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Sweep",
@@ -136,6 +147,9 @@ class Migration(migrations.Migration):
                 ("advanced_at", models.DateTimeField(blank=True, null=True)),
                 ("finished_at", models.DateTimeField(blank=True, null=True)),
             ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Analysis",
@@ -155,6 +169,9 @@ class Migration(migrations.Migration):
                 ("peaks", models.BinaryField()),
                 ("features", models.BinaryField()),
             ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Prediction",
@@ -195,6 +212,113 @@ class Migration(migrations.Migration):
                 ("kind_probabilities", models.JSONField()),
                 ("event_probabilities", models.JSONField()),
             ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Correction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("author", models.TextField(blank=True, verbose_name="by")),
+                (
+                    "made_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="when"),
+                ),
+                ("start", models.FloatField(blank=True, null=True)),
+                ("end", models.FloatField(blank=True, null=True)),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("relabel", "relabelled"),
+                            ("confirm", "confirmed"),
+                            ("reject", "rejected"),
+                            ("undo", "undone"),
+                            ("replaced", "audio replaced"),
+                        ],
+                        max_length=8,
+                        verbose_name="change",
+                    ),
+                ),
+                (
+                    "previous",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("impact", "impact"),
+                            ("scraping", "scraping"),
+                            ("rolling", "rolling"),
+                            ("deformation", "deformation"),
+                            ("drip", "drip"),
+                            ("pour", "pour"),
+                            ("splash", "splash"),
+                            ("ripple", "ripple"),
+                            ("explosion", "explosion"),
+                            ("whoosh", "whoosh"),
+                            ("wind", "wind"),
+                            ("other", "other"),
+                            ("speech", "speech"),
+                            ("music", "music"),
+                        ],
+                        max_length=16,
+                        verbose_name="from",
+                    ),
+                ),
+                (
+                    "label",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("impact", "impact"),
+                            ("scraping", "scraping"),
+                            ("rolling", "rolling"),
+                            ("deformation", "deformation"),
+                            ("drip", "drip"),
+                            ("pour", "pour"),
+                            ("splash", "splash"),
+                            ("ripple", "ripple"),
+                            ("explosion", "explosion"),
+                            ("whoosh", "whoosh"),
+                            ("wind", "wind"),
+                            ("other", "other"),
+                            ("speech", "speech"),
+                            ("music", "music"),
+                        ],
+                        max_length=16,
+                        verbose_name="to",
+                    ),
+                ),
+                ("active", models.BooleanField(default=False, verbose_name="in force")),
+                ("supersedes", models.JSONField(default=list)),
+                ("audio_version", models.CharField(blank=True, max_length=16)),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="soundsearch.entry"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "correction",
+                "verbose_name_plural": "corrections",
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Moment",
@@ -205,9 +329,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("start", models.FloatField(verbose_name="start")),
-                ("end", models.FloatField(verbose_name="end")),
-                ("duration", models.FloatField(verbose_name="length")),
                 (
                     "label",
                     models.CharField(
@@ -232,7 +353,36 @@ class Migration(migrations.Migration):
                         verbose_name="label",
                     ),
                 ),
-                ("probability", models.FloatField(verbose_name="probability")),
+                ("probability", models.FloatField(default=0, verbose_name="probability")),
+                ("revision", models.BigIntegerField(default=0)),
+                ("reviewer", models.CharField(blank=True, max_length=64)),
+                ("reserved_until", models.DateTimeField(blank=True, null=True)),
+                ("start", models.FloatField(verbose_name="start")),
+                ("end", models.FloatField(verbose_name="end")),
+                ("duration", models.FloatField(verbose_name="length")),
+                (
+                    "predicted",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("impact", "impact"),
+                            ("scraping", "scraping"),
+                            ("rolling", "rolling"),
+                            ("deformation", "deformation"),
+                            ("drip", "drip"),
+                            ("pour", "pour"),
+                            ("splash", "splash"),
+                            ("ripple", "ripple"),
+                            ("explosion", "explosion"),
+                            ("whoosh", "whoosh"),
+                            ("wind", "wind"),
+                            ("other", "other"),
+                            ("speech", "speech"),
+                            ("music", "music"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
                 ("rank", models.IntegerField(blank=True, null=True)),
                 ("peaks", models.BinaryField()),
                 (
@@ -245,6 +395,59 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "moment",
                 "verbose_name_plural": "moments",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="TrainedModel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("author", models.TextField(blank=True, verbose_name="by")),
+                (
+                    "made_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="when"),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "waiting for a worker"),
+                            ("training", "training"),
+                            ("ready", "ready"),
+                            ("failed", "failed"),
+                        ],
+                        default="queued",
+                        max_length=8,
+                    ),
+                ),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("reason", models.TextField(blank=True)),
+                ("fingerprint", models.CharField(blank=True, max_length=16)),
+                ("feature_key", models.CharField(blank=True, max_length=200)),
+                ("activated_at", models.DateTimeField(blank=True, null=True)),
+                ("comparison", models.JSONField(default=dict)),
+                ("trained_on", models.JSONField(default=dict)),
+                ("data", models.BinaryField(default=b"")),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "model",
+                "verbose_name_plural": "models",
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -276,6 +479,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Job",
@@ -303,6 +509,7 @@ class Migration(migrations.Migration):
                 ("holder", models.UUIDField(blank=True, null=True)),
             ],
             options={
+                "default_permissions": (),
                 "indexes": [
                     models.Index(
                         fields=["published", "priority", "entry"], name="soundsearch_job_order"
@@ -317,6 +524,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(fields=["state", "finished_at"], name="soundsearch_entry_state"),
+        ),
+        migrations.AddConstraint(
+            model_name="correction",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("active", True), ("start", None)),
+                fields=("entry",),
+                name="soundsearch_one_correction_in_force",
+            ),
         ),
         migrations.AddIndex(
             model_name="moment",

@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from classifier.taxonomy import LABELS, OTHER
 from soundsearch import words
-from soundsearch.conf import options
-from soundsearch.vocabulary import CLASSES
+from soundsearch.vocabulary import CLASSES, class_words
 from soundsearch.words import Term
 
 _QUOTES = str.maketrans("“”„«»＂＋", '""""""+')
@@ -91,18 +89,6 @@ def read(
     mode, word, heard = found
     rest = tuple(token for token in tokens if token is not word)
     return replace(plain, mode=mode, tokens=rest, heard=event or heard, class_word=word)
-
-
-def class_words() -> dict[str, str]:
-    """From a stem to the label that it names in free text. The site's own words win."""
-    # "other" is too common a word to mean the class, unless it stands alone or after a plus.
-    built_in = {n: [n, *CLASSES[n].synonyms.split()] for n in LABELS if n != OTHER}
-    return {
-        words.stem(word): label
-        for synonyms in (built_in, options().SYNONYMS)
-        for label, names in synonyms.items()
-        for word in names
-    }
 
 
 def _find_class(tokens: tuple[Token, ...]) -> tuple[Mode, Token, str] | None:

@@ -8,10 +8,10 @@ from operator import or_
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from soundsearch.models import Entry
+from soundsearch.models import Entry, Moment
 from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.visibility import visible_entries, visible_moments
 
@@ -20,6 +20,14 @@ _REFERENCE = re.compile(r"(?P<key>[^\0]*?)(?:@(?P<time>[0-9]+(?:\.[0-9]+)?))?")
 
 def locate(references: Sequence[Any], request: HttpRequest | None) -> list[Hit]:
     """Also takes sounds and results. A hidden one is passed over like one that never existed."""
+    return locate_among(
+        references, visible_entries(request), visible_moments(request).exclude(label="")
+    )
+
+
+def locate_among(
+    references: Sequence[Any], entries: QuerySet[Entry], moments: QuerySet[Moment]
+) -> list[Hit]:
     keys, places = [], []
     for reference in references:
         text = str(getattr(reference, "pk", getattr(reference, "reference", reference)))
@@ -28,11 +36,9 @@ def locate(references: Sequence[Any], request: HttpRequest | None) -> list[Hit]:
                 places.append(Q(entry__sound=key, start__lte=time, end__gt=time))
             else:
                 keys.append(key)
-    hits = list(
-        map(Hit, visible_entries(request).filter(sound__in=keys).values_list("pk", flat=True))
-    )
+    hits = list(map(Hit, entries.filter(sound__in=keys).values_list("pk", flat=True)))
     if places:
-        moments = visible_moments(request).filter(reduce(or_, places)).exclude(label="")
+        moments = moments.filter(reduce(or_, places))
         hits += [Hit(*row) for row in moments.values_list("entry", "pk")]
     return hits
 

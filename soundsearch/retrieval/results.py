@@ -18,6 +18,10 @@ class Hit:
     moment_id: int | None = None
     distance: float | None = None
 
+    @classmethod
+    def of(cls, row: Entry | Moment) -> "Hit":
+        return cls(row.pk) if isinstance(row, Entry) else cls(row.entry_id, row.pk)
+
 
 @dataclass(frozen=True)
 class Result:
@@ -58,33 +62,35 @@ class Result:
 
 
 def load_results(hits: Sequence[Hit]) -> list[Result]:
+    return list(results_by_hit(hits).values())
+
+
+def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
     """In the order given, with the same few queries for any number. Check visibility first."""
     source = get_source()
     entries = Entry.objects.annotate(peaks=F("analysis__peaks")).in_bulk([h.entry_id for h in hits])
     # 0 is no moment's id. It keeps the number of queries the same on a page without moments.
     moments = Moment.objects.in_bulk([hit.moment_id or 0 for hit in hits])
     sounds = source.sounds().in_bulk([entry.sound_id for entry in entries.values()])
-    results = []
+    results = {}
     for hit in hits:
         entry = entries.get(hit.entry_id)
         sound = sounds.get(entry.sound_id) if entry else None
         heard: Any = moments.get(hit.moment_id) if hit.moment_id else entry
         if entry and sound and heard:  # Any of them may just have been deleted.
-            results.append(
-                Result(
-                    sound,
-                    sound.pk,
-                    source.title(sound),
-                    source.tags(sound),
-                    heard.duration,
-                    heard.label or None,
-                    heard.probability if heard.label else None,
-                    entry.state,
-                    source.page_url(sound),
-                    source.audio_url(sound),
-                    bytes(heard.peaks or b""),
-                    hit.distance,
-                    *((heard.start, heard.end) if hit.moment_id else ()),
-                )
+            results[hit] = Result(
+                sound,
+                sound.pk,
+                source.title(sound),
+                source.tags(sound),
+                heard.duration,
+                heard.label or None,
+                heard.probability if heard.label else None,
+                entry.state,
+                source.page_url(sound),
+                source.audio_url(sound),
+                bytes(heard.peaks or b""),
+                hit.distance,
+                *((heard.start, heard.end) if hit.moment_id else ()),
             )
     return results

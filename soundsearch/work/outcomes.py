@@ -10,8 +10,10 @@ from django.utils import timezone
 from classifier.model import Model
 from classifier.segmentation.moments import Moment, segmentation_id
 from classifier.similarity import load_space
-from soundsearch import indexing
+from soundsearch import indexing, labelling, verdicts
 from soundsearch.backends.vectors import vector_index
+from soundsearch.classifiers import active_model
+from soundsearch.learning import rescoring
 from soundsearch.models import (
     Analysis,
     Entry,
@@ -53,14 +55,7 @@ class Outcome:
                 peaks=result.peaks,
                 features=packed(result.features),
             ).save()
-            Prediction(
-                entry_id=pk,
-                model=model.id,
-                label=prediction.label,
-                probability=prediction.probability,
-                kind_probabilities=prediction.kind_probabilities,
-                event_probabilities=prediction.event_probabilities,
-            ).save()
+            verdicts.prediction_row(pk, prediction, model.id).save()
             place = {"space": load_space().id, "data": packed(result.vector)}
             vector_index().stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
             replace_moments(pk, moments or [])
@@ -68,11 +63,11 @@ class Outcome:
         if self._store(
             save,
             state=State.DONE,
-            label=prediction.label,
-            probability=prediction.probability,
             duration=result.duration,
             measured=True,
         ):
+            if active_model().id != model.id:  # Activated meanwhile, and re-scoring may be past us.
+                rescoring.rescore([pk])
             sound_classified.send_robust(
                 type(self.sound),
                 sound=self.sound,
@@ -94,8 +89,6 @@ class Outcome:
             discard,
             state=state,
             reason=reason,
-            label="",
-            probability=0,
             duration=duration or get_source().duration(self.sound),
             measured=bool(duration),
         )
@@ -125,5 +118,11 @@ class Outcome:
             known = {"audio_digest": self.audio_digest} if self.audio_digest else {}
             usual = {"reason": "", "audio_version": self.audio_version, **known}
             Entry.objects.filter(pk=pk).update(finished_at=timezone.now(), **usual | changes)
+            if self._is_other_audio():
+                labelling.withdraw_corrections(pk, self.audio_version)
             also()
+            verdicts.settle([pk])
         return True
+
+    def _is_other_audio(self) -> bool:
+        return self.audio_digest not in ("", self.lease.job.entry.audio_digest)

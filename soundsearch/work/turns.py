@@ -28,6 +28,12 @@ def take_turn(entry_id: int) -> None:
     dispatch.top_up()
 
 
+def serve_waiting() -> None:
+    """For long work to call now and then."""
+    serve_examples()
+    serve_uploads()
+
+
 def serve_uploads() -> None:
     # Only first attempts: a file that has killed a worker must not take another job with it.
     waiting = jobs.available().filter(
@@ -47,8 +53,7 @@ class _Interruptions:
 
     def __call__(self, decoded_seconds: float) -> None:
         if time.monotonic() - self._last > _LOOK_UP_EVERY_SECONDS:
-            serve_examples()
-            serve_uploads()
+            serve_waiting()
             self._last = time.monotonic()
 
 

@@ -107,3 +107,29 @@ def test_a_moment_plays_just_its_stretch_and_the_timeline_follows_the_threshold(
     expect(page.locator(".ss-moments li:visible")).to_have_count(2)
     page.get_by_label("Threshold").fill("1")
     expect(page.locator(".ss-moments li:visible, .ss-regions a:visible")).to_have_count(0)
+
+
+def test_the_review_queue_by_keyboard(demo, browser):
+    page = browser.new_page()
+    demo.log_in(page)
+    page.goto(f"{demo.url}/admin/soundsearch/entry/review/")
+    title = page.locator(".ss-result h3")
+
+    def press(key):
+        with page.expect_navigation():
+            page.keyboard.press(key)
+        return title.inner_text()
+
+    first = title.inner_text()
+    page.evaluate("document.querySelector('audio').pause()")
+    page.keyboard.press("Space")
+    page.wait_for_function("!document.querySelector('audio').paused")
+    expect(page.get_by_text("Someone talks.")).to_be_visible()
+    second = press("x")
+    [speech] = demo.search(kind="speech")["results"]
+    assert (speech["title"], speech["probability"]) == (first, 1)
+    assert press("u") == first
+    assert demo.search(kind="speech")["count"] == 0
+    assert press("n") == second
+    assert press("Enter") not in (first, second)
+    expect(page.get_by_text("1 reviewed")).to_be_visible()

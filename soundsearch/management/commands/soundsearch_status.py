@@ -29,6 +29,8 @@ class Command(BaseCommand):
             write(f"{now.per_minute:,.0f} a minute: about {minutes:,.0f} min to go.")
         last = f"{timesince(now.last_reconcile)} ago" if now.last_reconcile else "never"
         write(f"Model {now.model}. Last reconcile: {last}.")
+        if now.awaiting_rescore:
+            write(f"{now.awaiting_rescore:,} sounds are still to be re-scored by that model.")
         for problem in now.problems:
             # repr() keeps a title's control characters away from the terminal.
             write(f"{problem.state} #{problem.id} {problem.title!r}: {problem.reason}")

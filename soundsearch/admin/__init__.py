@@ -1,0 +1,22 @@
+"""The moderators' pages."""
+
+from django.contrib import admin
+
+from soundsearch.admin.history import CorrectionAdmin
+from soundsearch.admin.lists import EntryAdmin, MomentAdmin
+from soundsearch.admin.mixins import SoundLabelMixin
+from soundsearch.admin.training import TrainedModelAdmin
+from soundsearch.models import Correction, Entry, Moment, TrainedModel
+
+__all__ = ["SoundLabelMixin", "register"]
+
+
+def register(site: admin.AdminSite) -> None:
+    """Done for the default site. Call it for a site of your own."""
+    site.register(Entry, EntryAdmin)
+    site.register(Moment, MomentAdmin)
+    site.register(Correction, CorrectionAdmin)
+    site.register(TrainedModel, TrainedModelAdmin)
+
+
+register(admin.site)

@@ -1,0 +1,71 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+
+from soundsearch.sources import get_source
+
+View = Callable[["ModeratorAdmin", HttpRequest], HttpResponse]
+
+
+class _DescribedList(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        self.model_admin.describe(list(self.result_list))  # type: ignore[attr-defined]
+
+
+class ModeratorAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Rows change only through `labelling`, so Django's own add, change and delete are off.
+
+    That never stops staff deleting a sound or a user: no relation to them cascades.
+    """
+
+    change_list_template = "soundsearch/admin/list.html"
+    list_display_links = None
+    list_per_page = 50
+    show_full_result_count = False
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return get_source().can_moderate(request)
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_staff and self.has_view_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return _DescribedList
+
+    def describe(self, rows: list[Any]) -> None:
+        """Load what the columns need, for the whole page at once."""
+
+    def route(self, name: str, view: View) -> URLPattern:
+        def guarded(request: HttpRequest) -> HttpResponse:
+            self.require_moderator(request)
+            return view(self, request)
+
+        return path(f"{name}/", self.admin_site.admin_view(guarded), name=f"soundsearch_{name}")
+
+    def require_moderator(self, request: HttpRequest) -> None:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+
+    def url(self, name: str, *args: Any) -> str:
+        return reverse(f"admin:soundsearch_{name}", args=args, current_app=self.admin_site.name)
+
+    def page(self, request: HttpRequest, template: str, title: Any, **context: Any) -> HttpResponse:
+        request.current_app = self.admin_site.name
+        context |= self.admin_site.each_context(request) | {"title": title}
+        return TemplateResponse(request, f"soundsearch/admin/{template}.html", context)

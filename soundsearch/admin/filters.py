@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from classifier.taxonomy import EVENTS, KINDS, labels_in
+from soundsearch.vocabulary import CLASSES
+
+
+class _Filter(admin.SimpleListFilter):
+    options: dict[str, tuple[Any, Q]]
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(value, title) for value, (title, _condition) in self.options.items()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        chosen = self.options.get(self.value() or "")
+        return queryset.filter(chosen[1]) if chosen else queryset
+
+
+class Kind(_Filter):
+    title, parameter_name = _("kind"), "kind"
+    options = {name: (CLASSES[name].title, Q(label__in=labels_in(name))) for name in KINDS}
+
+
+class Event(_Filter):
+    title, parameter_name = _("event"), "event"
+    options = {name: (CLASSES[name].title, Q(label=name)) for name in EVENTS}
+
+
+class Confidence(_Filter):
+    title, parameter_name = _("confidence"), "confidence"
+    options = {
+        "low": (_("under 0.5"), Q(probability__gt=0, probability__lt=0.5)),
+        "middle": (_("0.5 to 0.8"), Q(probability__gte=0.5, probability__lt=0.8)),
+        "high": (_("over 0.8"), Q(probability__gte=0.8)),
+    }
+
+
+class Corrected(_Filter):
+    title, parameter_name = _("corrected"), "corrected"
+    options = {"yes": (_("Yes"), Q(revision__gt=0)), "no": (_("No"), Q(revision=0))}

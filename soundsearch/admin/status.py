@@ -1,0 +1,37 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from classifier.taxonomy import LABELS
+from soundsearch import review
+from soundsearch.admin.base import ModeratorAdmin
+from soundsearch.classifiers import activations
+from soundsearch.models import State
+from soundsearch.reconciling import requeue
+from soundsearch.retrieval.references import sound_key
+from soundsearch.status import status
+from soundsearch.vocabulary import CLASSES
+
+
+def status_page(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
+    entries = review.reviewable_entries(request)
+    if request.method == "POST":
+        if key := request.POST.get("sound"):
+            count = requeue(entries.filter(sound=sound_key(key)))
+        else:
+            count = requeue(entries.filter(state=State.FAILED))
+        messages.success(request, ngettext("Queued %d sound.", "Queued %d sounds.", count) % count)
+        return redirect(request.path)
+    now = status(entries)
+    return site.page(
+        request,
+        "status",
+        _("Status"),
+        status=now,
+        states=[(state, state.label, getattr(now, state)) for state in State],
+        distribution=[(CLASSES[label], now.labels.get(label, 0)) for label in LABELS],
+        most=max(now.labels.values(), default=1),
+        site_model=activations().first(),
+    )

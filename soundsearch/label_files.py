@@ -1,0 +1,132 @@
+"""Corrections as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from classifier.errors import DatasetError
+from classifier.tables import Row, as_text, read_table
+from soundsearch.labelling import REJECTED, Conflict, Target, correct
+from soundsearch.models import Correction, Entry, atomic
+from soundsearch.retrieval.references import sound_key
+from soundsearch.sources import get_source
+from soundsearch.vocabulary import CLASSES
+
+MAX_BYTES = 50_000_000
+_BATCH = 500
+
+
+class BadRows(ValueError):
+    def __init__(self, problems: Sequence[str]) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+@dataclass(frozen=True)
+class Change:
+    line: int
+    target: Target
+    label: str
+    revision: int
+    """The correction in force when the preview was made."""
+    title: str = ""
+    previous: str = ""
+    previous_author: str = ""
+
+
+def export(corrections: QuerySet[Correction]) -> str:
+    """Those in force. It starts with a byte-order mark, without which Excel garbles accents."""
+    source, text = get_source(), io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["id", "title", "start", "end", "label", "author", "time"])
+    rows = list(corrections.filter(active=True).select_related("entry").order_by("entry", "start"))
+    sounds = source.sounds().in_bulk({row.entry.sound_id for row in rows})
+    for row in rows:
+        if sound := sounds.get(row.entry.sound_id):
+            # Four decimals cannot be taken for a thousands separator.
+            times = ["" if time is None else f"{time:.4f}" for time in (row.start, row.end)]
+            cells = [str(sound.pk), source.title(sound), *times, row.label or REJECTED, row.author]
+            writer.writerow([*map(as_text, cells), row.made_at.isoformat(timespec="seconds")])
+    return "\ufeff" + text.getvalue()
+
+
+def preview(data: bytes, entries: QuerySet[Entry]) -> tuple[list[Change], int]:
+    """What importing the file would change, and how many of its rows are in force already."""
+    if len(data) > MAX_BYTES:
+        raise BadRows([_("The file is larger than %d MB.") % (MAX_BYTES // 10**6)])
+    try:
+        rows = read_table(data, required=["id", "label"])
+    except DatasetError as error:
+        raise BadRows([str(error)]) from error
+    changes: dict[Target, Change] = {}
+    problems = []
+    for row, entry, title in _with_entries(rows, entries):
+        try:
+            change = _change(row, entry, title)
+            earlier = changes.setdefault(change.target, change)
+            if earlier.label != change.label:
+                raise ValueError(_("Line %d gives it another label.") % earlier.line)
+        except ValueError as error:
+            problems.append(_("Line %(line)d: %(problem)s") % {"line": row.line, "problem": error})
+    if problems:
+        raise BadRows(problems)
+    new = [c for c in changes.values() if not (c.revision and c.previous == c.label)]
+    return new, len(changes) - len(new)
+
+
+def apply(changes: Sequence[Change], user: Any) -> None:
+    """All of them, or none if any label has changed since the preview."""
+    with atomic():
+        for change in changes:
+            try:
+                correct(change.target, change.label, user, change.revision)
+            except Conflict as error:
+                problem = _("Line %(line)d: %(problem)s") % {"line": change.line, "problem": error}
+                raise BadRows([problem]) from error
+
+
+def _with_entries(
+    rows: Sequence[Row], entries: QuerySet[Entry]
+) -> Iterator[tuple[Row, Entry | None, str]]:
+    source = get_source()
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        keys = [sound_key(re.sub(r"^'|(?<=\d)[.,]00?$", "", row["id"])) for row in batch]
+        found = {entry.sound_id: entry for entry in entries.filter(sound__in=keys)}
+        sounds = source.sounds().in_bulk(found)
+        for row, key in zip(batch, keys, strict=True):
+            yield (row, found[key], source.title(sounds[key])) if key in sounds else (row, None, "")
+
+
+def _change(row: Row, entry: Entry | None, title: str) -> Change:
+    if entry is None:
+        raise ValueError(_("No sound has the id “%s”.") % row["id"])
+    target = Target(entry.pk)
+    if row["start"] or row["end"]:
+        target = Target(entry.pk, *(_seconds(row[name], entry) for name in ("start", "end")))
+    titles = {str(sound_class.title).casefold(): name for name, sound_class in CLASSES.items()}
+    label = row["label"].casefold()
+    label = label if label in CLASSES else titles.get(label, label)
+    target.check(label)
+    if in_force := target.in_force() if entry.revision or target.start is not None else []:
+        old = in_force[0]
+        return Change(row.line, target, label, old.pk, title, old.label or REJECTED, old.author)
+    previous = entry.label if target.start is None else target.label()
+    return Change(row.line, target, label, 0, title, previous)
+
+
+def _seconds(text: str, entry: Entry) -> float:
+    if not re.fullmatch(r"\d+([.,]\d+)?", text):
+        raise ValueError(_("“%s” is not a time in seconds, such as 192.5.") % text)
+    seconds, length = float(text.replace(",", ".")), (entry.duration or 0) + 0.01
+    if re.fullmatch(r"[1-9]\d?,\d{3}", text) and seconds * 1000 <= length:
+        raise ValueError(_("“%s” could be thousands or a fraction. Use a decimal point.") % text)
+    if seconds > length:
+        raise ValueError(_("The sound is not known to last %s seconds.") % text)
+    return seconds

@@ -1,0 +1,73 @@
+"""What workers compute. Features are kept apart from predictions, and those from corrections."""
+
+import numpy as np
+from django.db import models
+
+from classifier import model as classifier_model
+from soundsearch.models.library import Entry, Moment
+from soundsearch.vocabulary import LABEL_CHOICES
+
+
+class Analysis(models.Model):
+    """What decoding gave. A new model classifies from this, and decodes nothing."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
+    feature_key = models.CharField(max_length=200)
+    """The feature set and its version, which fix the meaning of `features`."""
+    segmentation = models.CharField(max_length=16, blank=True)
+    """What found the moments. Empty for a short sound."""
+    sample_rate = models.IntegerField(default=0)
+    peaks = models.BinaryField()
+    features = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.feature_key} of entry {self.pk}"
+
+
+class Prediction(models.Model):
+    """What the model made of the features."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
+    model = models.CharField(max_length=16, db_index=True)
+    label = models.CharField(max_length=16, choices=LABEL_CHOICES)
+    probability = models.FloatField()
+    kind_probabilities = models.JSONField()
+    event_probabilities = models.JSONField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.label} {self.probability:.0%}"
+
+    @property
+    def result(self) -> classifier_model.Prediction:
+        return classifier_model.Prediction(self.kind_probabilities, self.event_probabilities)
+
+
+class Vector(models.Model):
+    """The place of a whole sound, or else of a moment, in the similarity space."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE, null=True)
+    moment = models.OneToOneField(Moment, models.CASCADE, null=True)
+    space = models.CharField(max_length=16)
+    stored_at = models.DateTimeField(auto_now=True, db_index=True)
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"vector {self.pk}"
+
+
+def packed(numbers: np.ndarray) -> bytes:
+    """Features and vectors are stored as little-endian float32."""
+    return numbers.astype("<f4").tobytes()
+
+
+def unpacked(data: bytes | memoryview) -> np.ndarray:
+    return np.frombuffer(data, "<f4")

@@ -1,0 +1,90 @@
+"""What search reads: sounds and moments, with the label that counts for each."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from soundsearch.conf import sound_model_label
+from soundsearch.vocabulary import LABEL_CHOICES
+
+
+class State(models.TextChoices):
+    PENDING = "pending", _("pending")
+    DONE = "done", _("done")
+    SKIPPED = "skipped", _("skipped")
+    FAILED = "failed", _("failed")
+
+
+class Labelled(models.Model):
+    """The label is a moderator's correction if there is one, and else the prediction."""
+
+    label = models.CharField(_("label"), max_length=16, blank=True, choices=LABEL_CHOICES)
+    probability = models.FloatField(_("probability"), default=0)
+    revision = models.BigIntegerField(default=0)
+    """The id of the correction in force, or 0. A moderator's change names the one that they saw."""
+    reviewer = models.CharField(max_length=64, blank=True)
+    reserved_until = models.DateTimeField(null=True, blank=True)
+    """Keeps two moderators' queues from showing the same thing."""
+
+    class Meta:
+        abstract = True
+
+
+class Entry(Labelled):
+    """One sound of the host, with all that search filters and ranks by."""
+
+    # No constraint, cascade or reverse name: the host's deletes and names stay its own.
+    sound = models.OneToOneField(
+        sound_model_label(), models.DO_NOTHING, db_constraint=False, related_name="+"
+    )
+    doubt = models.FloatField(default=0, db_index=True)
+    """How much a review would teach the model. 0 keeps the sound out of the review queue."""
+    duration = models.FloatField(_("length"), null=True, blank=True)
+    measured = models.BooleanField(default=False)
+    """Whether `duration` was decoded, rather than taken from the host."""
+    downloads = models.BigIntegerField(default=0)
+    state = models.CharField(_("state"), max_length=8, choices=State.choices, default=State.PENDING)
+    tag_terms = models.TextField(blank=True)
+    title_terms = models.TextField(blank=True)
+    reason = models.TextField(_("reason"), blank=True)
+    text_version = models.CharField(max_length=16, blank=True)
+    audio_version = models.CharField(max_length=16, blank=True)
+    """A cheap sign that the file may have changed."""
+    audio_digest = models.CharField(max_length=32, blank=True)
+    """A hash of the bytes last analysed, which tells whether it really has."""
+    finished_at = models.DateTimeField(_("finished"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("sound label")
+        verbose_name_plural = _("sound labels")
+        default_permissions = ()
+        permissions = (("relabel", _("Can relabel sounds and retrain the model")),)
+        indexes = (
+            models.Index(fields=["label", "probability"], name="soundsearch_entry_label"),
+            models.Index(fields=["state", "finished_at"], name="soundsearch_entry_state"),
+        )
+
+    def __str__(self) -> str:
+        return f"#{self.sound_id}"
+
+
+class Moment(Labelled):
+    """A stretch of a long recording that holds one event. Times are in seconds."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE)
+    start = models.FloatField(_("start"))
+    end = models.FloatField(_("end"))
+    duration = models.FloatField(_("length"))
+    predicted = models.CharField(max_length=16, blank=True, choices=LABEL_CHOICES)
+    """What the classifier heard. Empty in a row that stands for a correction."""
+    rank = models.IntegerField(null=True, blank=True)
+    """1 for the recording's likeliest moment of this event. None keeps it out of search."""
+    peaks = models.BinaryField()
+
+    class Meta:
+        verbose_name = _("moment")
+        verbose_name_plural = _("moments")
+        default_permissions = ()
+        indexes = (models.Index(fields=["label", "probability"], name="soundsearch_moment_label"),)
+
+    def __str__(self) -> str:
+        return f"{self.start:.2f}–{self.end:.2f} s"

@@ -1,0 +1,89 @@
+"""What moderators decide, and the models trained on it."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from soundsearch.models.library import Entry
+from soundsearch.vocabulary import LABEL_CHOICES
+
+
+class Authored(models.Model):
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_constraint=False
+    )
+    author = models.TextField(_("by"), blank=True)
+    """The user's name, which outlives their account."""
+    made_at = models.DateTimeField(_("when"), default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Correction(Authored):
+    """One change of a label. Rows are never removed, so together they are the history."""
+
+    class Action(models.TextChoices):
+        RELABEL = "relabel", _("relabelled")
+        CONFIRM = "confirm", _("confirmed")
+        REJECT = "reject", _("rejected")
+        UNDO = "undo", _("undone")
+        REPLACED = "replaced", _("audio replaced")
+
+    entry = models.ForeignKey(Entry, models.CASCADE)
+    start = models.FloatField(null=True, blank=True)
+    end = models.FloatField(null=True, blank=True)
+    """With `start`, the time range of a moment. Both are null for a whole sound."""
+    action = models.CharField(_("change"), max_length=8, choices=Action.choices)
+    previous = models.CharField(_("from"), max_length=16, blank=True, choices=LABEL_CHOICES)
+    label = models.CharField(_("to"), max_length=16, blank=True, choices=LABEL_CHOICES)
+    active = models.BooleanField(_("in force"), default=False)
+    supersedes = models.JSONField(default=list)
+    """The ids of the corrections that an undo brings back."""
+    audio_version = models.CharField(max_length=16, blank=True)
+
+    class Meta:
+        verbose_name = _("correction")
+        verbose_name_plural = _("corrections")
+        default_permissions = ()
+        constraints = (
+            models.UniqueConstraint(
+                fields=["entry"],
+                condition=models.Q(active=True, start=None),
+                name="soundsearch_one_correction_in_force",
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.previous or '–'} → {self.label or '–'}"
+
+
+class TrainedModel(Authored):
+    """A model trained on this site. It is kept in the database, where every worker can read it."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued", _("waiting for a worker")
+        TRAINING = "training", _("training")
+        READY = "ready", _("ready")
+        FAILED = "failed", _("failed")
+
+    state = models.CharField(max_length=8, choices=State.choices, default=State.QUEUED)
+    started_at = models.DateTimeField(null=True, blank=True)
+    reason = models.TextField(blank=True)
+    fingerprint = models.CharField(max_length=16, blank=True)
+    feature_key = models.CharField(max_length=200, blank=True)
+    activated_at = models.DateTimeField(null=True, blank=True)
+    """The latest is the active model, and the one before it is what a rollback returns to."""
+    comparison = models.JSONField(default=dict)
+    trained_on = models.JSONField(default=dict)
+    """From an entry's id to its label."""
+    data = models.BinaryField(default=b"")
+
+    class Meta:
+        verbose_name = _("model")
+        verbose_name_plural = _("models")
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"#{self.pk}"

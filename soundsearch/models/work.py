@@ -1,0 +1,79 @@
+"""Work that is owed or under way."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from soundsearch.models.library import Entry, State
+
+
+class Priority(models.IntegerChoices):
+    UPLOAD = 0
+    LONG_UPLOAD = 1
+    BACKFILL = 2
+
+
+class Job(models.Model):
+    """An analysis that is still owed. This row is the truth; a broker's message is a reminder."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
+    priority = models.SmallIntegerField(choices=Priority.choices)
+    force = models.BooleanField(default=False)
+    published = models.BooleanField(default=False)
+    attempts = models.SmallIntegerField(default=0)
+    queued_at = models.DateTimeField(default=timezone.now)
+    available_at = models.DateTimeField(default=timezone.now)
+    """In the future while a worker holds the job, or while it waits for another attempt."""
+    holder = models.UUIDField(null=True, blank=True)
+
+    class Meta:
+        default_permissions = ()
+        indexes = (
+            models.Index(fields=["published", "priority", "entry"], name="soundsearch_job_order"),
+        )
+
+    def __str__(self) -> str:
+        return f"analysis of entry {self.pk}"
+
+
+class Example(models.Model):
+    """A file that a visitor searches by."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    sender = models.CharField(max_length=64)
+    address = models.CharField(max_length=64)
+    """Like `sender`, a keyed hash. It serves the rate limit."""
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)
+    announced = models.BooleanField(default=True)
+    taken_at = models.DateTimeField(null=True, blank=True)
+    state = models.CharField(max_length=8, choices=State.choices, default=State.PENDING)
+    reason = models.TextField(blank=True)
+    label = models.CharField(max_length=16, blank=True)
+    probability = models.FloatField(default=0)
+    duration = models.FloatField(default=0)
+    peaks = models.BinaryField(default=b"")
+    vector = models.BinaryField(default=b"")
+    audio = models.BinaryField()
+    """Emptied as soon as a worker takes it."""
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class Sweep(models.Model):
+    """The one row that says how far the reconcile has come."""
+
+    cursor = models.TextField(blank=True)
+    """The key of the last sound checked, while a periodic sweep is under way."""
+    advanced_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"reconcile finished at {self.finished_at}"

@@ -1,0 +1,101 @@
+import csv
+import io
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+
+from soundsearch import label_files, labelling, relabel, timeline
+from soundsearch.models import Correction, Entry
+from tests.app.conftest import hidden_fields, soup
+
+IMPORT = "/admin/soundsearch/entry/import/"
+
+
+@pytest.fixture
+def sounds(library):
+    door, yard = library.add("=cmd|'/c calc'!A1", "wind"), library.add("Café; yard", duration=2000)
+    library.add_moments(yard, (192.25, 194, "impact", 0.9))
+    return door, yard
+
+
+def in_force():
+    rows = Correction.objects.filter(active=True).order_by("entry", "start")
+    return list(rows.values_list("label", "start", "end"))
+
+
+def run(*arguments):
+    output = io.StringIO()
+    call_command("soundsearch_labels", *arguments, stdout=output)
+    return output.getvalue()
+
+
+def test_an_export_imports_again_and_holds_no_formula(sounds, tmp_path):
+    door, yard = sounds
+    made = [relabel(door, "impact"), relabel(yard, "rejected", start=192.25, end=194)]
+    expected, file = in_force(), tmp_path / "labels.csv"
+    run("export", file)
+    assert next(csv.DictReader(io.StringIO(run("export"))))["title"] == "'=cmd|'/c calc'!A1"
+    assert "would change 0 labels. 2 were in force" in run("import", file)
+    for correction in made:
+        labelling.undo(correction)
+    assert ("wind -> impact" in run("import", file), in_force()) == (True, [])
+    run("import", file, "--apply")
+    assert (in_force(), timeline(yard).moments) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("id,label,start,end\n{0},impact,,\n{1},drip,192.25,194", "utf-8"),
+        (
+            "Labels für Mai;;\r\n\r\nID;Label;Start;End\r\n"
+            "{0};IMPACT\r\n;;;\r\n{1}; Drip ;192,25;194,00\r\n",
+            "cp1252",
+        ),
+        ("End\tStart\tLABEL\tId\n\t\tImpact\t{0}\n194\t192.2500\tdrip\t{1}\n", "utf-16"),
+        ('id;label;start;end\n"{0}";impact;;\n{0};impact;;\n{1};drip;192,25;194', "utf-8-sig"),
+    ],
+)
+def test_a_file_as_a_spreadsheet_saves_it_imports_like_a_clean_one(sounds, text, encoding):
+    data = text.format(*(sound.pk for sound in sounds)).encode(encoding)
+    label_files.apply(label_files.preview(data, Entry.objects.all())[0], None)
+    assert in_force() == [("impact", None, None), ("drip", 192.25, 194)]
+
+
+def test_each_bad_row_is_named_and_nothing_is_imported(sounds, tmp_path):
+    door, yard = (sound.pk for sound in sounds)
+    rows = {
+        f"{door};impact": None,
+        f"{door};drip": "Line 2 gives it another label",
+        "1.2E+06;impact": "No sound has the id",
+        f"{yard};bang": "“bang” is not a label",
+        f"{yard};speech;1;2": "“speech” is not a label",
+        f"{yard};drip;5;4": "an end after it",
+        f"{yard};drip;3:12;3:14": "not a time in seconds",
+        f"{yard};drip;1,250;1300": "thousands or a fraction",
+        f"{yard};drip;10;9999": "not known to last",
+    }
+    (tmp_path / "bad.csv").write_text("\n".join(["id;label;start;end", *rows]))
+    with pytest.raises(CommandError) as raised:
+        run("import", tmp_path / "bad.csv", "--apply")
+    lines = str(raised.value).splitlines()
+    for number, (line, cause) in enumerate(zip(lines, rows.values(), strict=True), 2):
+        assert cause is None or (line.startswith(f"Line {number}: ") and cause in line)
+    assert in_force() == []
+
+
+def test_the_admin_applies_a_preview_whole_or_not_at_all(sounds, moderator):
+    door, yard = sounds
+
+    def preview():
+        file = SimpleUploadedFile("a.csv", f"id,label\n{door.pk},impact\n{yard.pk},wind".encode())
+        return soup(moderator.post(IMPORT, {"file": file}))
+
+    stale = preview()
+    assert ("Labels to change: 2" in stale.text, in_force()) == (True, [])
+    relabel(yard, "music")
+    assert "Line 3: The label" in soup(moderator.post(IMPORT, hidden_fields(stale))).text
+    assert in_force() == [("music", None, None)]
+    moderator.post(IMPORT, hidden_fields(preview()))
+    assert [label for label, *_ in in_force()] == ["impact", "wind"]
