@@ -1,14 +1,20 @@
 """Fill the benchmark site with any number of analysed sounds.
 
-Titles and tags are Freesound's, in a cycle. Each sound's features are a blend of two of the shipped
-training examples; its label and vector follow from those. One in ten is hidden.
+Titles and tags are Freesound's, in a cycle. A sound's features are a blend of two shipped training
+examples, and give its label and vector. One sound in ten is hidden. Three in ten last over 20 s,
+and a third of those have three moments.
 """
 
 import csv
 import gzip
+import json
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils import timezone
@@ -17,8 +23,10 @@ from tqdm import trange
 from benchmarks import SOUNDS
 from classifier.examples import load_examples
 from classifier.similarity import load_space
+from classifier.taxonomy import EVENTS, GAVER_EVENTS, KINDS
 
-_BATCH = 20_000
+_BATCH = 10_000
+_examples = cache(load_examples)
 
 
 def freesound_texts() -> list[dict[str, str]]:
@@ -27,7 +35,143 @@ def freesound_texts() -> list[dict[str, str]]:
         return list(csv.DictReader(line.replace("\r", "") for line in file))
 
 
-def insert(model: type, **columns: object) -> None:
+def grow(size: int, *, features: bool = False) -> None:
+    """Add sounds until there are `size`. Features take much room, and few benchmarks read them."""
+    from soundsearch.models import Entry, Moment, Vector
+    from tests.hosts.plain.models import Sound
+
+    Path(settings.MEDIA_ROOT, "stand-in.wav").open("a").close()
+    for start in trange(Sound.objects.count(), size, _BATCH, desc="Filling", disable=None):
+        with transaction.atomic():
+            _add(list(range(start + 1, min(start + _BATCH, size) + 1)), features)
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(
+            no_style(), [Sound, Entry, Moment, Vector]
+        ):
+            cursor.execute(statement)
+        if connection.vendor == "postgresql":  # As autovacuum would.
+            cursor.execute("VACUUM ANALYZE")
+
+
+@cache
+def _texts() -> list[tuple[Any, str, Any]]:
+    """Each text as a sound, with its version and its terms."""
+    from soundsearch.indexing import Snapshot
+    from soundsearch.sources import get_source
+    from tests.hosts.plain.models import Sound
+
+    source = get_source()
+    sounds = [Sound(title=row["title"], keywords=row["tags"] + ";") for row in freesound_texts()]
+    snapshots = (Snapshot.of(sound, source) for sound in sounds)
+    return [
+        (s, snap.text_version, snap.document()) for s, snap in zip(sounds, snapshots, strict=True)
+    ]
+
+
+def _add(ids: list[int], features: bool) -> None:
+    from soundsearch import models
+    from soundsearch.backends.text import text_index
+    from soundsearch.classifiers import active_model
+    from soundsearch.indexing import audio_version
+    from soundsearch.sources import get_source
+    from tests.hosts.plain.models import Sound
+
+    random, count = np.random.default_rng(ids[0]), len(ids)
+    sounds, versions, documents = zip(*(_texts()[pk % len(_texts())] for pk in ids), strict=True)
+    labels, blends = _blends(count, random)
+    verdict = {"label": labels, "probability": random.beta(3, 1.5, count).tolist()}
+    seconds = random.lognormal(2, 2, count).tolist()
+    downloads = random.lognormal(4, 1.7, count).astype(int).tolist()
+    _insert(
+        Sound,
+        id=ids,
+        title=[sound.title for sound in sounds],
+        keywords=[sound.keywords for sound in sounds],
+        file="stand-in.wav",
+        seconds=seconds,
+        downloads=downloads,
+        is_public=(random.random(count) > 0.1).tolist(),
+    )
+    _insert(
+        models.Entry,
+        id=ids,
+        sound_id=ids,
+        duration=seconds,
+        measured=True,
+        downloads=downloads,
+        doubt=random.random(count).tolist(),
+        state="done",
+        text_version=list(versions),
+        audio_version=audio_version(Sound(file="stand-in.wav"), get_source()),
+        tag_terms=[f" {' '.join(document.tags)} " for document in documents],
+        title_terms=[f" {' '.join(document.title)} " for document in documents],
+        **verdict,
+    )
+    text_index("default").write(dict(zip(ids, documents, strict=True)))
+    stored = list(map(models.packed, blends)) if features else b""
+    _insert(
+        models.Analysis,
+        entry_id=ids,
+        feature_key=_examples().key,
+        peaks=bytes(600),
+        features=stored,
+    )
+    _insert(
+        models.Prediction,
+        entry_id=ids,
+        model=active_model().id,
+        kind_probabilities=[json.dumps(dict.fromkeys(KINDS, 1 / 3))] * count,
+        event_probabilities=[json.dumps(dict.fromkeys(EVENTS, 1 / 12))] * count,
+        **verdict,
+    )
+    _add_vectors(blends, entry_id=ids)
+    _add_moments([pk for pk, length in zip(ids, seconds, strict=True) if length > 20][::3], random)
+
+
+def _add_moments(recordings: list[int], random: np.random.Generator) -> None:
+    from soundsearch.models import Moment
+
+    count, first = 3 * len(recordings), Moment.objects.count() + 1
+    ids, starts = list(range(first, first + count)), [1.0, 5.0, 9.0] * len(recordings)
+    labels = random.choice(GAVER_EVENTS, count).tolist()
+    _insert(
+        Moment,
+        id=ids,
+        entry_id=np.repeat(recordings, 3).tolist(),
+        start=starts,
+        end=[start + 2 for start in starts],
+        duration=2,
+        label=labels,
+        predicted=labels,
+        probability=random.uniform(0.35, 1, count).tolist(),
+        rank=1,
+        peaks=bytes(150),
+    )
+    _add_vectors(_blends(count, random)[1], moment_id=ids)
+
+
+def _add_vectors(features: np.ndarray, **owner: list[int]) -> None:
+    from soundsearch.models import Vector, packed
+
+    first = (Vector.objects.order_by("-pk").values_list("pk", flat=True).first() or 0) + 1
+    _insert(
+        Vector,
+        id=list(range(first, first + len(features))),
+        space=load_space().id,
+        stored_at=timezone.now() - timedelta(days=1),
+        data=list(map(packed, load_space().embed(features))),
+        **owner,
+    )
+
+
+def _blends(count: int, random: np.random.Generator) -> tuple[list[str], np.ndarray]:
+    examples = _examples()
+    first, second = random.integers(len(examples), size=(2, count))
+    blends = 0.7 * examples.features[first] + 0.3 * examples.features[second]
+    return examples.labels[first].tolist(), blends
+
+
+def _insert(model: Any, /, **columns: Any) -> None:
     """Many times quicker than `bulk_create`. A column is a list, or one value for all rows."""
     size = max(len(values) for values in columns.values() if isinstance(values, list))
     for field in model._meta.concrete_fields:
@@ -38,86 +182,9 @@ def insert(model: type, **columns: object) -> None:
     rows = zip(*columns.values(), strict=True)
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany(
-                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows
-            )
+            marks = ", ".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
             return
         with cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
-
-
-def grow(size: int, *, features: bool = False) -> None:
-    """Add sounds until there are `size`."""
-    from soundsearch import indexing
-    from soundsearch.backends.text import text_index
-    from soundsearch.classifiers import active_model
-    from soundsearch.models import Analysis, Entry, Prediction, Vector, packed
-    from soundsearch.sources import get_source
-    from tests.hosts.plain.models import Sound
-
-    texts, examples, source = freesound_texts(), load_examples(), get_source()
-    sounds = [Sound(title=row["title"], keywords=row["tags"] + ";") for row in texts]
-    snapshots = [indexing.Snapshot.of(sound, source) for sound in sounds]
-    documents = [snapshot.document() for snapshot in snapshots]
-    versions = [snapshot.text_version for snapshot in snapshots]
-    yesterday = timezone.now() - timedelta(days=1)
-    for start in trange(Sound.objects.count(), size, _BATCH, desc="Filling", disable=None):
-        random = np.random.default_rng(start)
-        ids = list(range(start + 1, min(start + _BATCH, size) + 1))
-        text, count = [pk % len(texts) for pk in ids], len(ids)
-        first, second = random.integers(len(examples), size=(2, count))
-        blends = 0.7 * examples.features[first] + 0.3 * examples.features[second]
-        labels, probabilities = examples.labels[first].tolist(), random.beta(3, 1.5, count).tolist()
-        # A median of 7 s, and a third over 20 s.
-        seconds = random.lognormal(2, 2, count).tolist()
-        downloads = random.lognormal(4, 1.7, count).astype(int).tolist()
-        with transaction.atomic():
-            insert(
-                Sound,
-                id=ids,
-                title=[sounds[n].title for n in text],
-                keywords=[sounds[n].keywords for n in text],
-                file="missing.wav",
-                seconds=seconds,
-                downloads=downloads,
-                is_public=(random.random(count) > 0.1).tolist(),
-            )
-            insert(
-                Entry,
-                id=ids,
-                sound_id=ids,
-                label=labels,
-                probability=probabilities,
-                duration=seconds,
-                measured=True,
-                downloads=downloads,
-                state="done",
-                finished_at=yesterday,
-                text_version=[versions[n] for n in text],
-                tag_terms=[f" {' '.join(documents[n].tags)} " for n in text],
-                title_terms=[f" {' '.join(documents[n].title)} " for n in text],
-            )
-            text_index("default").write({pk: documents[n] for pk, n in zip(ids, text, strict=True)})
-            stored = list(map(packed, blends)) if features else b""
-            insert(
-                Analysis, entry_id=ids, feature_key=examples.key, peaks=bytes(600), features=stored
-            )
-            insert(
-                Prediction,
-                entry_id=ids,
-                model=active_model().id,
-                label=labels,
-                probability=probabilities,
-                kind_probabilities={"environmental": 1},
-                event_probabilities={"impact": 1},
-            )
-            data = list(map(packed, load_space().embed(blends)))
-            insert(
-                Vector, id=ids, entry_id=ids, space=load_space().id, stored_at=yesterday, data=data
-            )
-    with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(no_style(), [Sound, Entry, Vector]):
-            cursor.execute(statement)
-        if connection.vendor == "postgresql":  # As autovacuum would.
-            cursor.execute("VACUUM ANALYZE")

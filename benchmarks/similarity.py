@@ -1,4 +1,4 @@
-"""Search by example: `latency` at a million sounds, pgvector's `recall`, and `untagged` sounds."""
+"""Search by example: pgvector's `recall`, and finding `untagged` sounds."""
 
 import shutil
 import sys
@@ -31,10 +31,10 @@ def example_ids(count: int) -> list[int]:
     return list(Sound.objects.filter(is_public=True).values_list("pk", flat=True)[:count])
 
 
-def latency(media: Path) -> None:
+def latency() -> None:
+    """Part of `benchmarks.scale`, which has the million sounds already."""
     from soundsearch.backends.vectors.matrix import SharedMatrix
 
-    grow(1_000_000)
     started = time.perf_counter()
     call_command("soundsearch_vectors")
     print(f"Building the matrix took {time.perf_counter() - started:.1f} s.")
@@ -44,7 +44,7 @@ def latency(media: Path) -> None:
     }
     for name, filters in FILTERS.items():
         rows[f"request, {name}"] = milliseconds(ask, ({"similar_to": pk, **filters} for pk in ids))
-    print(Table(f"1,000,000 sounds on {connection.vendor}", rows).text())
+    print(Table(f"Similar sounds on {connection.vendor}", rows).text())
 
 
 def recall(media: Path) -> None:
@@ -124,6 +124,6 @@ def untagged(media: Path) -> None:
 
 
 if __name__ == "__main__":
-    _, part, *database = sys.argv
-    with temporary_site(*(["postgresql"] if part == "recall" else database)) as folder:
-        {"latency": latency, "recall": recall, "untagged": untagged}[part](folder)
+    _, part = sys.argv
+    with temporary_site("postgresql" if part == "recall" else "sqlite") as folder:
+        {"recall": recall, "untagged": untagged}[part](folder)

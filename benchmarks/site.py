@@ -9,6 +9,7 @@ from pathlib import Path
 import django
 from django.conf import settings
 from django.core.management import call_command
+from django.db import connection
 
 from tests.servers import PostgreSQL
 
@@ -27,6 +28,8 @@ def temporary_site(database: str = "sqlite") -> Iterator[Path]:
             HOST_MEDIA_ROOT=folder,
         )
         django.setup()
+        if database == "sqlite":  # As docs/production.md advises.
+            connection.cursor().execute("PRAGMA journal_mode=WAL")
         settings.SOUNDSEARCH["VECTOR_CACHE"] = folder
         call_command("migrate", run_syncdb=True, verbosity=0)
         yield Path(folder)

@@ -197,3 +197,20 @@ def _blocks(name: str) -> set[str] | None:
         if not isinstance(name := parents[0], str):
             break
     return None
+
+
+@checks.register("soundsearch", deploy=True)
+def check_sqlite(**kwargs: Any) -> list[CheckMessage]:
+    connection = connections[database()]
+    mode = connection.settings_dict["OPTIONS"].get("transaction_mode") or ""
+    if connection.vendor != "sqlite" or mode.upper() in ("IMMEDIATE", "EXCLUSIVE"):
+        return []
+    return [
+        checks.Warning(
+            "On SQLite, a transaction of yours that reads and then writes fails at once with "
+            "“database is locked” if a worker is writing.",
+            'On Django 5.1 or later, give the database "OPTIONS": {"transaction_mode": '
+            '"IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL"}. Before 5.1, use PostgreSQL.',
+            id="soundsearch.W003",
+        )
+    ]

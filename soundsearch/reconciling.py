@@ -15,7 +15,7 @@ from soundsearch import examples, indexing
 from soundsearch.backends.vectors import vector_index
 from soundsearch.classifiers import active_model
 from soundsearch.learning import candidates, rescoring
-from soundsearch.models import Entry, Priority, State, Sweep, atomic
+from soundsearch.models import Entry, Priority, State, Sweep, atomic, let_others_write
 from soundsearch.sources import get_source
 from soundsearch.work import dispatch, jobs
 
@@ -65,9 +65,9 @@ def reconcile_in_slices(*, continuing: bool) -> None:
 def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) -> int:
     """Analyse these again, whether or not their audio has changed."""
     entry_ids = list(entries.values_list("pk", flat=True))
-    for start in range(0, len(entry_ids), BATCH):
+    for batch in _batches(entry_ids):
         with atomic():
-            jobs.add(entry_ids[start : start + BATCH], priority, force=True)
+            jobs.add(batch, priority, force=True)
     if priority == Priority.UPLOAD:
         dispatch.announce(entry_ids)
     dispatch.top_up()
@@ -94,8 +94,8 @@ def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
 def _finish(report: Report) -> None:
     exists = Exists(get_source().sounds().filter(pk=OuterRef("sound_id")))
     orphans = list(Entry.objects.filter(~exists).values_list("pk", flat=True))
-    for start in range(0, len(orphans), BATCH):
-        indexing.forget(orphans[start : start + BATCH])
+    for batch in _batches(orphans):
+        indexing.forget(batch)
     report.removed = len(orphans)
     done = Entry.objects.filter(state=State.DONE)
     is_current = Q(analysis__feature_key=active_model().features, vector__space=load_space().id)
@@ -108,3 +108,10 @@ def _finish(report: Report) -> None:
         rescoring.start()
     Sweep.objects.get_or_create(pk=1)
     Sweep.objects.update(cursor="", finished_at=timezone.now())
+
+
+def _batches(entry_ids: list[int]) -> Iterator[list[int]]:
+    for start in range(0, len(entry_ids), 4 * BATCH):
+        if start:
+            let_others_write()
+        yield entry_ids[start : start + 4 * BATCH]

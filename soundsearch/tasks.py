@@ -1,13 +1,19 @@
 """Celery tasks. Their options are set here, and never in the host's configuration."""
 
+import logging
 from typing import Any
 
 from celery import shared_task
+from django import db
 
 from soundsearch import reconciling
 from soundsearch.learning import rescoring
+from soundsearch.work import dispatch
 from soundsearch.work.threads import one_core
 
+logger = logging.getLogger(__name__)
+
+_DATABASE_RETRY_SECONDS = 5
 _OPTIONS: dict[str, Any] = {
     "ignore_result": True,
     "acks_late": True,
@@ -23,7 +29,11 @@ def analyse(entry_id: int) -> None:
     # Imported here, since web processes import this module and must not load the audio libraries.
     from soundsearch.work.turns import take_turn
 
-    take_turn(entry_id)
+    try:
+        take_turn(entry_id)
+    except (db.OperationalError, db.InterfaceError) as error:
+        logger.warning("The database did not answer (%r). Will try again.", error)
+        dispatch.send("soundsearch.analyse", [(entry_id,)], countdown=_DATABASE_RETRY_SECONDS)
 
 
 @shared_task(name="soundsearch.analyse_examples", **_OPTIONS)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db.models import F
 
 from classifier import model
+from soundsearch.backends.text import text_index
 from soundsearch.models import Correction, Entry, Prediction, database
 from soundsearch.vocabulary import class_words
 
@@ -35,7 +36,7 @@ def settle(entry_ids: Sequence[int]) -> None:
     changes = list(history.order_by("pk"))
     in_force = {change.entry_id: change for change in changes if change.active}
     replaced = {c.entry_id for c in changes if c.action == Correction.Action.REPLACED}
-    words = class_words()
+    words, relabelled = class_words(), {}
     for entry in (
         Entry.objects.using(database()).filter(pk__in=entry_ids).select_related("prediction")
     ):
@@ -49,6 +50,9 @@ def settle(entry_ids: Sequence[int]) -> None:
         if verdict != (entry.label, entry.probability, entry.revision, entry.doubt):
             fields = dict(zip(("label", "probability", "revision", "doubt"), verdict, strict=True))
             Entry.objects.filter(pk=entry.pk).update(**fields)
+        if verdict[0] != entry.label:
+            relabelled[entry.pk] = verdict[0]
+    text_index(database()).relabelled(relabelled)
 
 
 def named_in_text(entry: Entry, words: dict[str, str]) -> set[str]:

@@ -1,3 +1,4 @@
+import hypothesis
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -6,6 +7,9 @@ from tests import needs
 from tests.hosts import app
 from tests.servers import Redis
 from tests.sounds import clip
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ class PostgreSQL:
         subprocess.run(command, check=True, user=self.user, cwd=self.folder)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off -c shared_buffers=1GB"
         self.control("start", "--wait", "--log", f"{self.folder}/log", "-o", options)
 
     def stop(self):

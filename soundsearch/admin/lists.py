@@ -54,11 +54,11 @@ class _LabelledAdmin(ModeratorAdmin):
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
         reading = read(search_term[:MAX_QUERY_LENGTH], literal=True)
-        index, key = text_index(queryset.db), f"{self.path_to_entry}pk__in"
+        index = text_index(queryset.db)
         if reading.required:
-            queryset = queryset.filter(**{key: index.matching_all(reading.required)})
+            queryset = queryset.filter(index.has_all(reading.required, self.path_to_entry))
         if reading.excluded:
-            queryset = queryset.exclude(**{key: index.matching_any(reading.excluded)})
+            queryset = queryset.exclude(index.has_any(reading.excluded, self.path_to_entry))
         return queryset, False
 
     def change_view(

@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 from classifier.model import Model
 from soundsearch import verdicts
 from soundsearch.classifiers import active_model
-from soundsearch.models import Analysis, Prediction, atomic, database, unpacked
+from soundsearch.models import Analysis, Prediction, atomic, database, let_others_write, unpacked
 from soundsearch.work import dispatch
 
-BATCH = 250
+BATCH = 500
 _SLICE_SECONDS = 2
 _FIELDS = ["model", "label", "probability", "kind_probabilities", "event_probabilities"]
 
@@ -28,6 +28,7 @@ def batches() -> Iterator[int]:
     """Re-score until nothing is outdated, following any change of model on the way."""
     while ids := list(outdated(active_model()).values_list("pk", flat=True)[:BATCH]):
         rescore(ids)
+        let_others_write()
         yield len(ids)
 
 

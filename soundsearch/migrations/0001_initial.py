@@ -519,7 +519,13 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="entry",
-            index=models.Index(fields=["label", "probability"], name="soundsearch_entry_label"),
+            index=models.Index(
+                fields=["label", "probability", "id"], name="soundsearch_entry_label"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(fields=["downloads", "id"], name="soundsearch_entry_downloads"),
         ),
         migrations.AddIndex(
             model_name="entry",
@@ -535,6 +541,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="moment",
-            index=models.Index(fields=["label", "probability"], name="soundsearch_moment_label"),
+            index=models.Index(
+                fields=["label", "probability", "id"], name="soundsearch_moment_label"
+            ),
         ),
     ]

@@ -2,16 +2,22 @@ from typing import Any
 
 from django.db import migrations
 
-# The table is outside the models' state, which is thus the same on every database.
+# These are outside the models' state, which is thus the same on every database.
 CREATE = {
     "sqlite": [
         "CREATE VIRTUAL TABLE soundsearch_text "
-        "USING fts5(tags, title, description, tokenize=\"ascii tokenchars '.'\", columnsize=0)"
+        "USING fts5(words, label, tokenize=\"ascii tokenchars '.'\", columnsize=0)"
     ],
     "postgresql": [
-        "CREATE TABLE soundsearch_text (rowid bigint PRIMARY KEY, document tsvector NOT NULL)",
-        "CREATE INDEX soundsearch_text_document ON soundsearch_text USING gin (document)",
+        "ALTER TABLE soundsearch_entry ADD COLUMN words tsvector NOT NULL DEFAULT ''",
+        # So that the planner can tell a common word from a rare one.
+        "ALTER TABLE soundsearch_entry ALTER COLUMN words SET STATISTICS 500",
+        "CREATE INDEX soundsearch_entry_words ON soundsearch_entry USING gin (words)",
     ],
+}
+DROP = {
+    "sqlite": "DROP TABLE soundsearch_text",
+    "postgresql": "ALTER TABLE soundsearch_entry DROP COLUMN words",
 }
 
 
@@ -21,7 +27,7 @@ def create(apps: Any, editor: Any) -> None:
 
 
 def drop(apps: Any, editor: Any) -> None:
-    editor.execute("DROP TABLE soundsearch_text")
+    editor.execute(DROP[editor.connection.vendor])
 
 
 class Migration(migrations.Migration):

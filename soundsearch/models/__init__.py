@@ -1,4 +1,6 @@
-from django.db import router, transaction
+import time
+
+from django.db import connections, router, transaction
 
 from soundsearch.models.analysis import Analysis, Prediction, Vector, packed, unpacked
 from soundsearch.models.library import Entry, Labelled, Moment, State
@@ -21,6 +23,7 @@ __all__ = [
     "Vector",
     "atomic",
     "database",
+    "let_others_write",
     "packed",
     "unpacked",
 ]
@@ -33,3 +36,12 @@ def database() -> str:
 def atomic() -> transaction.Atomic:
     """Begin such a block with a write: SQLite waits for a lock then, but not after a read."""
     return transaction.atomic(using=database())
+
+
+def let_others_write() -> None:
+    """Call between the transactions of a long job. SQLite has one lock, and no queue for it.
+
+    A waiting writer tries again every 100 ms at most, so a shorter pause could pass it by.
+    """
+    if connections[database()].vendor == "sqlite":
+        time.sleep(0.11)

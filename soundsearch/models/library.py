@@ -59,7 +59,8 @@ class Entry(Labelled):
         default_permissions = ()
         permissions = (("relabel", _("Can relabel sounds and retrain the model")),)
         indexes = (
-            models.Index(fields=["label", "probability"], name="soundsearch_entry_label"),
+            models.Index(fields=["label", "probability", "id"], name="soundsearch_entry_label"),
+            models.Index(fields=["downloads", "id"], name="soundsearch_entry_downloads"),
             models.Index(fields=["state", "finished_at"], name="soundsearch_entry_state"),
         )
 
@@ -84,7 +85,9 @@ class Moment(Labelled):
         verbose_name = _("moment")
         verbose_name_plural = _("moments")
         default_permissions = ()
-        indexes = (models.Index(fields=["label", "probability"], name="soundsearch_moment_label"),)
+        indexes = (
+            models.Index(fields=["label", "probability", "id"], name="soundsearch_moment_label"),
+        )
 
     def __str__(self) -> str:
         return f"{self.start:.2f}–{self.end:.2f} s"

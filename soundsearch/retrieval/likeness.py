@@ -29,7 +29,7 @@ class Likeness:
 
     def candidates(self, pool: Pool) -> Pool:
         sounds, moments = _ids(self.left_out)
-        left_out = Q(**{pool.field("pk__in"): sounds})
+        left_out = Q(**{pool.path("pk__in"): sounds})
         if pool.holds_moments:
             left_out |= Q(pk__in=moments)
         return pool.narrowed(Q(vector__isnull=False), ~left_out)
@@ -68,7 +68,7 @@ def nearest(vector: np.ndarray, pools: Sequence[Pool], count: int) -> list[Hit]:
         }
         return [Hit(*owners[pk], max(distance, 0)) for distance, pk in found if pk in owners]
 
-    return without_floods(hits, count, first_try=count + 15)
+    return without_floods(hits, count)
 
 
 def like_most_of(seeds: Sequence[Hit], pools: Sequence[Pool], count: int) -> list[Hit]:

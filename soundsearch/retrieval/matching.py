@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from classifier.taxonomy import labels_in
+from classifier.taxonomy import LABELS, labels_in
 from soundsearch.backends.text import text_index
 from soundsearch.conf import options
 from soundsearch.models import Moment
@@ -23,6 +23,7 @@ from soundsearch.retrieval.visibility import visible_entries, visible_moments
 from soundsearch.words import Term
 
 MOMENTS_A_RECORDING = 3
+Found = TypeVar("Found", bound=Hit)
 
 
 @dataclass(frozen=True)
@@ -30,51 +31,65 @@ class Pool:
     """Entries or moments: both have a label, a probability, a duration and a vector."""
 
     rows: QuerySet[Any]
-    """Those that the viewer may see and whose text fits, of any class and length."""
-    wanted: Q
+    """Those that the viewer may see and the query does not exclude."""
+    words: Sequence[Term]
+    labels: Sequence[str] | None
     short: Q
+    also: Q = field(default_factory=Q)
+    """In a blend: what matches by its text alone, whatever its label."""
 
     @property
     def holds_moments(self) -> bool:
         return self.rows.model is Moment
 
     @property
-    def matches(self) -> QuerySet[Any]:
-        return self.rows.filter(self.wanted, self.short)
+    def with_words(self) -> QuerySet[Any]:
+        """Of any class and length."""
+        return self.rows.filter(self.has_all(self.words))
 
-    def field(self, name: str) -> str:
-        """The path to a field of the entry. A moment has its recording's text."""
+    @property
+    def wanted(self) -> QuerySet[Any]:
+        """Of any length."""
+        if self.labels is None:
+            return self.with_words
+        if self.words and self.labels and not self.holds_moments:
+            heard = text_index(self.rows.db).has_all_and_label(self.words, self.labels)
+        else:
+            heard = self.has_all(self.words) & Q(label__in=self.labels)
+        return self.rows.filter(heard | self.also)
+
+    @property
+    def matches(self) -> QuerySet[Any]:
+        return self.wanted.filter(self.short)
+
+    def path(self, name: str = "") -> str:
+        """To a field of the entry. A moment has its recording's text."""
         return f"entry__{name}" if self.holds_moments else name
 
     def has_all(self, terms: Sequence[Term]) -> Q:
-        return Q(**{self.field("pk__in"): text_index(self.rows.db).matching_all(terms)})
-
-    def has_any(self, terms: Sequence[Term]) -> Q:
-        return Q(**{self.field("pk__in"): text_index(self.rows.db).matching_any(terms)})
+        return text_index(self.rows.db).has_all(terms, self.path()) if terms else Q()
 
     def narrowed(self, *conditions: Q) -> "Pool":
         return replace(self, rows=self.rows.filter(*conditions))
 
+    def without_words(self) -> "Pool":
+        return replace(self.narrowed(~self.has_all(self.words)), words=())
+
 
 def pools(reading: Reading, criteria: Criteria, request: HttpRequest | None) -> list[Pool]:
-    """Everything but the query's required words is applied."""
-    wanted = Q(label__in=labels_in(reading.heard)) if reading.heard else Q()
-    of_kind = Q(label__in=labels_in(criteria.kind)) if criteria.kind else Q()
+    """The whole sounds first."""
+    classes = [labels_in(name) for name in (reading.heard, criteria.kind) if name]
+    labels = [n for n in LABELS if all(n in members for members in classes)] if classes else None
     short = Q(duration__lt=min(criteria.shorter_than, 1e300))
-    sounds = Pool(visible_entries(request), wanted & of_kind, short | Q(duration=None))
+    sounds = Pool(visible_entries(request), reading.required, labels, short | Q(duration=None))
     if reading.mode is Mode.BLENDED:
-        sounds = replace(
-            sounds, wanted=(wanted | sounds.has_all(reading.with_class_word)) & of_kind
-        )
+        of_kind = Q(label__in=labels_in(criteria.kind)) if criteria.kind else Q()
+        sounds = replace(sounds, also=sounds.has_all(reading.with_class_word) & of_kind)
     found = [sounds]
     if criteria.moments and reading.mode is not Mode.BASELINE:
         likely = Q(rank__isnull=False, probability__gte=options().MOMENT_THRESHOLD)
-        found.append(Pool(visible_moments(request).filter(likely), wanted & of_kind, short))
+        found.append(Pool(visible_moments(request).filter(likely), reading.required, labels, short))
     return [_limited(pool, reading, criteria) for pool in found]
-
-
-def with_words(pool: Pool, reading: Reading) -> Pool:
-    return pool.narrowed(pool.has_all(reading.required)) if reading.required else pool
 
 
 def likeliest(pool: Pool, criteria: Criteria) -> Pool:
@@ -84,17 +99,17 @@ def likeliest(pool: Pool, criteria: Criteria) -> Pool:
     return pool
 
 
-def without_floods(best: Callable[[int], list[Hit]], count: int, first_try: int) -> list[Hit]:
-    """The first `count` hits, with only a few moments of any one recording."""
-    asked = first_try
+def without_floods(best: Callable[[int], list[Found]], count: int) -> list[Found]:
+    """The first `count` of `best`, with only a few moments of any one recording."""
+    asked = count + count // 2 + 10
     while True:
-        hits, seen = best(asked), Counter[int]()
+        found, seen = best(asked), Counter[int]()
         kept = []
-        for hit in hits:
+        for hit in found:
             seen[hit.entry_id] += hit.moment_id is not None
             if hit.moment_id is None or seen[hit.entry_id] <= MOMENTS_A_RECORDING:
                 kept.append(hit)
-        if len(kept) >= count or len(hits) < asked:
+        if len(kept) >= count or len(found) < asked:
             return kept[:count]
         asked *= 4
 
@@ -103,10 +118,10 @@ def _limited(pool: Pool, reading: Reading, criteria: Criteria) -> Pool:
     if reading.mode is Mode.NOTHING:
         return replace(pool, rows=pool.rows.none())
     if reading.excluded:
-        pool = pool.narrowed(~pool.has_any(reading.excluded))
+        pool = pool.narrowed(~text_index(pool.rows.db).has_any(reading.excluded, pool.path()))
     if criteria.ids is None:
         return pool
     try:
-        return pool.narrowed(Q(**{pool.field("sound__in"): criteria.ids}))
+        return pool.narrowed(Q(**{pool.path("sound__in"): criteria.ids}))
     except (ValueError, TypeError, ValidationError) as error:
         raise SearchError("ids", _("Some of these are not ids of sounds.")) from error

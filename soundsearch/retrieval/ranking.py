@@ -1,56 +1,126 @@
 """The order of results. It is computed in SQL from the entry alone, and so alike everywhere."""
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import and_, or_
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from operator import and_, attrgetter, or_
 from typing import Any
 
 from django.db.models import Case, F, FloatField, Q, Value, When
 
+from soundsearch.models import Entry
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.matching import Pool
+from soundsearch.retrieval.matching import Pool, without_floods
 from soundsearch.retrieval.query import Mode, Reading
 from soundsearch.retrieval.results import Hit
 from soundsearch.words import Term
 
-_FIELD_WEIGHTS = {"tag_terms": 4, "title_terms": 2}
+_IN_TAGS, _IN_TITLE = 4.0, 2.0
+_WALK_AT_LEAST, _WALK_PER_RESULT = 20_000, 100
 # In a blend, having every word is worth this much probability. So a sound that has the words and
 # sounds right comes first, then one that clearly sounds right, then one that only has the words.
 _WORDS_WORTH = 0.7
 _RELEVANCE_WORTH = 0.15
 
 
-def best(pools: Sequence[Pool], reading: Reading, criteria: Criteria, count: int) -> list[Hit]:
-    """In a total order, so that pages neither skip nor repeat."""
-    rows: list[tuple[Any, ...]] = []
+@dataclass(frozen=True)
+class _Ranked(Hit):
+    key: tuple[Any, ...] = field(default=(), compare=False)
+
+
+def best(
+    pools: Sequence[Pool],
+    reading: Reading,
+    criteria: Criteria,
+    count: int,
+    *,
+    crowded: bool = False,
+) -> list[Hit]:
+    """In a total order, so that pages neither skip nor repeat.
+
+    `crowded` says that too many sounds match to sort them all. It changes only the speed.
+    """
+    if crowded and (leaders := _most_downloaded_best_matches(pools[0], reading, criteria, count)):
+        return leaders
+    found: list[_Ranked] = []
     for pool in pools:
-        keys = _keys(pool, reading, criteria)
-        # A constant needs no sorting, and would keep the database from using an index.
-        order = [key.desc() for key in keys if not isinstance(key, Value)]
-        rows += pool.matches.order_by(*order).values_list(*keys, pool.field("pk"))[:count]
-    return [
-        Hit(entry_id, None if is_sound else pk)
-        for *_, is_sound, pk, entry_id in sorted(rows, reverse=True)[:count]
+        fetch = partial(_fetch, _parts(pool, reading, criteria))
+        found += without_floods(fetch, count) if pool.holds_moments else fetch(count)
+    return list(sorted(found, key=attrgetter("key"), reverse=True)[:count])
+
+
+def _fetch(parts: Sequence[tuple[Pool, list[Any], list[Any]]], count: int) -> list[_Ranked]:
+    found = [
+        _Ranked(entry_id, key[-1] if pool.holds_moments else None, key=tuple(key))
+        for pool, keys, order in parts
+        for *key, entry_id in pool.matches.order_by(*order).values_list(*keys, pool.path("pk"))[
+            :count
+        ]
     ]
+    return sorted(found, key=attrgetter("key"), reverse=True)[:count]
+
+
+def _parts(
+    pool: Pool, reading: Reading, criteria: Criteria
+) -> list[tuple[Pool, list[Any], list[Any]]]:
+    """Each with its sort keys, and the order to ask the database for.
+
+    A class without words is much of the library, and is split so that an index gives the order.
+    """
+    keys = _keys(pool, reading, criteria)
+    if _is_by_probability(reading, criteria) and not pool.words:
+        labels = pool.labels or []
+        return [(replace(pool, labels=[label]), keys, ["-probability", "-pk"]) for label in labels]
+    # A constant needs no sorting, and would keep the database from using an index.
+    order = [key.desc() for key in keys if not isinstance(key, Value)]
+    if reading.mode is Mode.BLENDED and not pool.words:
+        said = pool.has_all(reading.with_class_word)
+        only_heard = replace(pool.narrowed(~said), also=Q())
+        has_word = replace(pool, labels=[], also=pool.also) if pool.also else pool.narrowed(said)
+        return [(has_word, keys, order), (only_heard, keys, ["-probability", "-pk"])]
+    return [(pool, keys, order)]
+
+
+def _most_downloaded_best_matches(
+    sounds: Pool, reading: Reading, criteria: Criteria, count: int
+) -> list[Hit] | None:
+    """Walk down the downloads, and stop once enough sounds have the highest possible relevance."""
+    if reading.mode is not Mode.TEXT or sounds.labels is not None:
+        return None
+    is_top = [_holds("tag_terms", term) for term in sounds.words]
+    if len(reading.in_order) > 1:
+        is_top.append(_in_order(sounds, reading))
+    ladder = Entry.objects.order_by("-downloads").values_list("downloads", flat=True)
+    rung = ladder[_WALK_PER_RESULT * count + _WALK_AT_LEAST :].first() or 0
+    top = sounds.rows.filter(*is_top, sounds.short, duration__isnull=False, downloads__gte=rung)
+    found = list(top.order_by("-downloads", "-pk").values_list("pk", flat=True)[:count])
+    return list(map(Hit, found)) if len(found) == count else None
+
+
+def _is_by_probability(reading: Reading, criteria: Criteria) -> bool:
+    return reading.mode is Mode.CLASS or bool(criteria.kind and not reading.in_order)
 
 
 def _keys(pool: Pool, reading: Reading, criteria: Criteria) -> list[Any]:
     """What to sort by, highest first."""
     last = [Value(not pool.holds_moments), F("pk")]
-    if reading.mode is Mode.CLASS or (criteria.kind and not reading.in_order):
+    if _is_by_probability(reading, criteria):
         return [F("probability"), *last]
-    score: Any = Value(0.0)
+    length_known = Value(1.0) if pool.holds_moments else _worth(Q(duration__isnull=False), 1)
     if reading.mode is Mode.BLENDED:
-        score = _blend(pool, reading)
-    elif reading.mode is Mode.TEXT and reading.required:
-        score = _relevance(pool, reading)
-    if pool.holds_moments:  # After whole sounds that match as well.
-        return [Value(1.0), score, F("probability") - 2, *last]
-    return [_worth(Q(duration__isnull=False), 1), score, F("downloads"), *last]
+        return [length_known, _blend(pool, reading), *last]
+    score = _relevance(pool, reading) if reading.mode is Mode.TEXT and pool.words else Value(0.0)
+    # Moments come after the whole sounds that match as well.
+    return [
+        length_known,
+        score,
+        F("probability") - 2 if pool.holds_moments else F("downloads"),
+        *last,
+    ]
 
 
 def _blend(pool: Pool, reading: Reading) -> Any:
-    most = sum(_FIELD_WEIGHTS.values()) * len(reading.with_class_word) + 1
+    most = _IN_TAGS * len(reading.with_class_word) + 1
     return (
         _worth(Q(label=reading.heard), F("probability"))
         + _worth(pool.has_all(reading.with_class_word), _WORDS_WORTH)
@@ -60,21 +130,27 @@ def _blend(pool: Pool, reading: Reading) -> Any:
 
 def _relevance(pool: Pool, reading: Reading) -> Any:
     """Tags above title above description, and a little more for the words in their order."""
-    weights = {pool.field(name): weight for name, weight in _FIELD_WEIGHTS.items()}
     points = [
-        _worth(_holds(field, term), weight)
+        Case(
+            When(_holds(pool.path("tag_terms"), term), then=_IN_TAGS),
+            When(_holds(pool.path("title_terms"), term), then=_IN_TITLE),
+            default=0.0,
+        )
         for term in reading.with_class_word
-        for field, weight in weights.items()
     ]
     if len(reading.in_order) > 1:
-        whole = Term((reading.in_order,))
-        points.append(_worth(reduce(or_, (_holds(field, whole) for field in weights)), 1))
+        points.append(_worth(_in_order(pool, reading), 1))
     return _sum(points)
 
 
-def _holds(field: str, term: Term) -> Q:
+def _in_order(pool: Pool, reading: Reading) -> Q:
+    whole = Term((reading.in_order,))
+    return _holds(pool.path("tag_terms"), whole) | _holds(pool.path("title_terms"), whole)
+
+
+def _holds(column: str, term: Term) -> Q:
     spellings = (
-        reduce(and_, (Q(**{f"{field}__contains": f" {' '.join(stems)} "}) for stems in phrases))
+        reduce(and_, (Q(**{f"{column}__contains": f" {' '.join(stems)} "}) for stems in phrases))
         for phrases in term.alternatives
     )
     return reduce(or_, spellings)

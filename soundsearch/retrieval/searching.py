@@ -1,5 +1,4 @@
 import time
-from functools import partial
 from typing import Any
 
 from django.db import connections
@@ -33,21 +32,20 @@ def search(query: str = "", *, request: HttpRequest | None = None, **filters: An
     reading = read(
         query, event=criteria.event, literal=criteria.literal, baseline=criteria.ranking == "text"
     )
-    like, everything = likeness(criteria, request), matching.pools(reading, criteria, request)
-    pools = [matching.with_words(pool, reading) for pool in everything]
+    like, pools = likeness(criteria, request), matching.pools(reading, criteria, request)
     also: list[Hit] = []
     if like:
         pools = list(map(like.candidates, pools))
-        hits = nearest(like.vector, pools, criteria.end)
+        counts, hits = tally(pools), nearest(like.vector, pools, criteria.end)
     else:
+        others = [pool.without_words() for pool in pools]
         pools = [matching.likeliest(pool, criteria) for pool in pools]
-        ranked = partial(best, pools, reading, criteria)
-        hits = matching.without_floods(ranked, criteria.end, first_try=2 * criteria.end + 30)
+        counts = tally(pools)
+        hits = best(pools, reading, criteria, criteria.end, crowded=counts.total.capped)
         if criteria.sounds_like and reading.mode is Mode.TEXT and reading.required:
-            others = [pool.narrowed(~pool.has_all(reading.required)) for pool in everything]
             # Seeds are whole sounds, since a recording's words say little about any one moment.
-            also = like_most_of(best(pools[:1], reading, criteria, _SEEDS), others, _SOUNDS_LIKE)
-    counts = tally(pools)
+            seeds = best(pools[:1], reading, criteria, _SEEDS, crowded=counts.total.capped)
+            also = like_most_of(seeds, others, _SOUNDS_LIKE)
     return Page(
         load_results(hits[criteria.offset :]),
         counts.total,

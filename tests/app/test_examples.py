@@ -54,7 +54,7 @@ def test_the_page_keeps_the_words_waits_and_says_when_no_worker_answers(library,
 
 def test_an_example_does_not_wait_behind_other_work(library, client):
     library.upload()
-    [(task, arguments, _)] = library.messages()
+    (task, arguments, _), *_ = library.messages()
     url = send(client).json()["results"]
     app.tasks[task].apply(arguments, throw=True)
     assert client.get(url).status_code == 200

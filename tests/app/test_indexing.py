@@ -108,9 +108,12 @@ def test_a_deleted_sound_leaves_nothing_behind(library):
     library.work()
     entry_id = library.entry(sound).pk
     sound.delete()
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM soundsearch_text WHERE rowid = %s", [entry_id])
-        assert (cursor.fetchone(), Entry.objects.count(), Analysis.objects.count()) == ((0,), 0, 0)
+    assert (Entry.objects.count(), Analysis.objects.count()) == (0, 0)
+    if connection.vendor == "sqlite":
+        rows = connection.cursor().execute(
+            "SELECT 1 FROM soundsearch_text WHERE rowid = %s", [entry_id]
+        )
+        assert rows.fetchall() == []
 
 
 def test_bad_files_stop_no_batch_and_stay_findable(library):

@@ -233,3 +233,17 @@ def test_a_parameter_out_of_bounds_is_named(library, filters):
     with pytest.raises(SearchError) as raised:
         search(**filters)
     assert [raised.value.parameter] == list(filters)
+
+
+@pytest.mark.parametrize("query", ["", "door", "wood door", "door -slam", "slam", "solid"])
+def test_the_shortcuts_for_a_crowded_library_change_no_order(library, monkeypatch, query):
+    for n in range(12):
+        tags = [["door"], ["wood door", "slam"], ["door", "wood"], []][n % 4]
+        library.add(
+            f"wood door {n}", ["impact", "rolling"][n % 2], n / 20 + 0.3, tags=tags, downloads=n % 5
+        )
+    expected = titles(search(query))
+    monkeypatch.setattr(counting, "MAX_RESULTS", 2)
+    assert [titles(search(query, page_size=n)) for n in range(1, 12)] == [
+        expected[:n] for n in range(1, 12)
+    ]

@@ -12,15 +12,24 @@ from tests.servers import PostgreSQL
 
 
 @pytest.mark.parametrize(
-    ("host", "database"),
-    [("freesound", "postgresql"), ("portal", "postgresql"), ("portal", "sqlite")],
+    ("host", "database", "paths"),
+    [
+        ("freesound", "postgresql", "tests/app tests/hosts/freesound"),
+        ("portal", "sqlite", "tests/app tests/hosts/portal"),
+        ("plain", "postgresql", "tests/faults"),
+    ],
 )
-def test_the_app_behaves_alike_on_every_host(host, database):
+def test_the_app_behaves_alike_on_every_host(host, database, paths):
+    if "faults" in paths:
+        needs.program("redis-server")
     with PostgreSQL() if database == "postgresql" else nullcontext() as server:
         environment = {**os.environ, "DJANGO_SETTINGS_MODULE": f"tests.hosts.{host}.settings"}
         if server:
-            environment["HOST_DATABASE_URL"] = server.url
-        command = [sys.executable, "-m", "pytest", "-q", "tests/app", f"tests/hosts/{host}"]
+            environment |= {
+                "HOST_DATABASE_URL": server.url,
+                "HOST_POSTGRESQL_FOLDER": server.folder,
+            }
+        command = [sys.executable, "-m", "pytest", "-q", *paths.split()]
         run = subprocess.run(
             command, cwd=needs.ROOT, env=environment, text=True, stdout=subprocess.PIPE
         )

@@ -1,10 +1,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models.expressions import RawSQL
+from django.db.models import Q
 
 from soundsearch.words import Phrase, Term
 
@@ -17,42 +16,54 @@ class Document:
     title: Sequence[str]
     description: Sequence[str]
 
+    @property
+    def terms(self) -> list[str]:
+        return [*self.tags, *self.title, *self.description]
+
 
 class TextIndex(ABC):
-    """A table, `soundsearch_text`, keyed by entry. The app writes it; there are no triggers."""
+    """The app writes it, in the transaction that changes an entry. There are no triggers.
+
+    Conditions are for entries. From another model, give the `path` to one, such as `entry__`.
+    """
 
     AND: str
     OR: str
-    INSERT: str
-    MATCH: str
 
     def __init__(self, connection: BaseDatabaseWrapper) -> None:
         self.connection = connection
 
-    def write(self, documents: Mapping[int, Document]) -> None:
-        rows = [(entry_id, *self._columns(document)) for entry_id, document in documents.items()]
-        with self.connection.cursor() as cursor:
-            cursor.executemany(self.INSERT, rows)
+    @abstractmethod
+    def write(self, documents: Mapping[int, Document]) -> None: ...
 
-    def remove(self, entry_ids: Sequence[int]) -> None:
-        with self.connection.cursor() as cursor:
-            cursor.executemany(
-                "DELETE FROM soundsearch_text WHERE rowid = %s", [(pk,) for pk in entry_ids]
-            )
+    @abstractmethod
+    def relabelled(self, labels: Mapping[int, str]) -> None: ...
 
-    def matching_all(self, terms: Sequence[Term]) -> RawSQL:
-        """A subquery for the ids of the entries that match every term."""
-        return RawSQL(self.MATCH, [self.AND.join(map(self._term, terms))])
+    @abstractmethod
+    def remove(self, entry_ids: Sequence[int]) -> None: ...
 
-    def matching_any(self, terms: Sequence[Term]) -> RawSQL:
-        return RawSQL(self.MATCH, [self.OR.join(map(self._term, terms))])
+    def has_all(self, terms: Sequence[Term], path: str = "") -> Q:
+        return self._matches(self._all(terms), path)
+
+    def has_any(self, terms: Sequence[Term], path: str = "") -> Q:
+        return self._matches(self.OR.join(map(self._term, terms)), path)
+
+    def has_all_and_label(self, terms: Sequence[Term], labels: Sequence[str]) -> Q:
+        return self.has_all(terms) & Q(label__in=labels)
+
+    def _all(self, terms: Sequence[Term]) -> str:
+        return self.AND.join(map(self._term, terms))
 
     def _term(self, term: Term) -> str:
         spellings = (self.AND.join(map(self._phrase, phrases)) for phrases in term.alternatives)
         return "(" + self.OR.join(f"({spelling})" for spelling in spellings) + ")"
 
+    def _run(self, statement: str, rows: Sequence[Sequence[str | int]]) -> None:
+        with self.connection.cursor() as cursor:
+            cursor.executemany(statement, rows)
+
     @abstractmethod
     def _phrase(self, stems: Phrase) -> str: ...
 
     @abstractmethod
-    def _columns(self, document: Document) -> tuple[Any, ...]: ...
+    def _matches(self, query: str, path: str) -> Q: ...

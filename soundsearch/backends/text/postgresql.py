@@ -1,27 +1,53 @@
-"""Vectors and queries are written as literals, which bypasses PostgreSQL's own parser.
+"""A `tsvector` column of the entry table, with a GIN index. The model does not know the column.
 
-That parser depends on the database's locale, and would split words unlike SQLite.
+Vectors and queries are written as literals, which bypasses PostgreSQL's own parser. That parser
+depends on the database's locale, and would split words unlike SQLite.
 """
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db.models import BooleanField, F, Func, Q, Value
 
 from soundsearch.backends.text.base import Document, TextIndex
 from soundsearch.words import Phrase
 
 
+class _Matches(Func):
+    output_field = BooleanField()
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
+        # Another column of the entry tells what its table is called in this query.
+        sibling, query = self.source_expressions
+        sql, parameters = compiler.compile(query)
+        table = compiler.compile(sibling)[0].rpartition(".")[0]
+        return f"{table}.words @@ {sql}::tsquery", parameters
+
+
 class PostgreSQLIndex(TextIndex):
     AND, OR = " & ", " | "
-    INSERT = (
-        "INSERT INTO soundsearch_text (rowid, document) VALUES (%s, %s::tsvector) "
-        "ON CONFLICT (rowid) DO UPDATE SET document = EXCLUDED.document"
-    )
-    MATCH = "SELECT rowid FROM soundsearch_text WHERE document @@ %s::tsquery"
+
+    def write(self, documents: Mapping[int, Document]) -> None:
+        self._run(
+            "UPDATE soundsearch_entry SET words = %s::tsvector WHERE id = %s",
+            [(_vector(document), pk) for pk, document in documents.items()],
+        )
+
+    def relabelled(self, labels: Mapping[int, str]) -> None:
+        """Nothing: PostgreSQL combines this index with the label's own."""
+
+    def remove(self, entry_ids: Sequence[int]) -> None:
+        """Nothing: the words go with their row."""
 
     def _phrase(self, stems: Phrase) -> str:
         return "(" + " <-> ".join(map(_lexeme, stems)) + ")"
 
-    def _columns(self, document: Document) -> tuple[str]:
-        fields = {"A": document.tags, "B": document.title, "C": document.description}
-        weighted = [(stem, weight) for weight, stems in fields.items() for stem in stems]
-        return (" ".join(f"{_lexeme(s)}:{at}{w}" for at, (s, w) in enumerate(weighted, 1)),)
+    def _matches(self, query: str, path: str) -> Q:
+        return Q(_Matches(F(f"{path}downloads"), Value(query)))
+
+
+def _vector(document: Document) -> str:
+    return " ".join(f"{_lexeme(stem)}:{place}" for place, stem in enumerate(document.terms, 1))
 
 
 def _lexeme(stem: str) -> str:

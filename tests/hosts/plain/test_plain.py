@@ -1,5 +1,6 @@
 import pytest
 from django.core.checks import run_checks
+from django.db import connection
 
 from soundsearch.sources import SoundSource
 
@@ -38,3 +39,12 @@ def test_a_wrong_setup_is_told_how_to_mend_it(configure, options, code, advice):
 
 def test_the_page_extends_the_hosts_base_template(library, client):
     assert b"<header>The plain site</header>" in client.get("/find/").content
+
+
+def test_the_deployment_check_asks_sqlite_to_queue_its_writers(monkeypatch):
+    def found():
+        return [m.id for m in run_checks(tags=["soundsearch"], include_deployment_checks=True)]
+
+    assert found() == ["soundsearch.W003"]
+    monkeypatch.setitem(connection.settings_dict["OPTIONS"], "transaction_mode", "IMMEDIATE")
+    assert found() == []

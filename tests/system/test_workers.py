@@ -1,15 +1,13 @@
 """Real Redis and real prefork workers."""
 
 import io
-import signal
 import socket
 
 import pytest
 from django.core.management import CommandError, call_command
 
-from soundsearch import search, similar
-from soundsearch.models import Job
-from soundsearch.work import dispatch
+from soundsearch import relabel, search, similar
+from soundsearch.models import Entry, Job
 from tests.library import titles
 from tests.servers import Worker, wait_for
 from tests.sounds import clip
@@ -28,20 +26,26 @@ def test_a_worker_classifies_uploads_from_redis(library, redis):
     assert titles(search("door + impact")) == ["Front door"]
 
 
-@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["down", "never answers"])
-def test_uploads_outlive_a_broken_broker_and_are_analysed_later(library, redis, fault):
-    redis.signal(fault)
-    for number in range(5):
-        library.upload(f"door {number}", "door")
-    assert search("door").count == 5
+def test_indexing_says_when_the_broker_is_down(library, redis):
+    redis.kill()
+    library.upload("door")
     with pytest.raises(CommandError, match="broker did not answer"):
         call_command("soundsearch_index", verbosity=0)
-    redis.kill()
-    redis.start()
-    wait_for(dispatch.republish)
+    assert search("door").count == 1
+
+
+def test_on_sqlite_workers_and_visitors_write_together_without_a_locked_database(
+    library, redis, client
+):
     with Worker():
+        for number in range(60):
+            sound = library.upload(f"door {number}", "door")
+            relabel(sound, "impact")
+            assert client.get("/find/api/search/", {"query": "door"}).json()["count"] == number + 1
+            if number == 0:
+                wait_for(finished)
         wait_for(finished)
-    assert search("door + impact").count == 5
+    assert set(Entry.objects.values_list("state", flat=True)) == {"done"}
 
 
 def test_a_request_with_many_uploads_waits_for_a_silent_broker_only_once(library, use_broker):

@@ -1,0 +1,96 @@
+"""`make` a folder of stored data, or `describe` what today's code reads from a copy of one."""
+
+import gzip
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+
+from classifier.cli import main as classifier
+from classifier.examples import load_examples
+from classifier.model import Model, load_model
+from demo.synthesis import wav
+from tests.sounds import clip, scene
+
+
+def make(folder, work):
+    from django.contrib.auth.models import User
+
+    from soundsearch import labelling, relabel, timeline
+    from tests.library import Library
+
+    for label, name in {"impact": "door", "wind": "gusts", "music": "tune"}.items():
+        (work / "base" / label).mkdir(parents=True)
+        for seed in range(4):
+            (work / "base" / label / f"{seed}.wav").write_bytes(clip(name, seed))
+    classifier(["train", str(work / "base"), "--copies", "1", "--output", str(folder)])
+    library, user = Library(), User.objects.create_user("moderator")
+    taught = [library.upload(f"Café tap {n}", clip("drips", n), tags=["water"]) for n in range(10)]
+    yard = library.upload("Yard", wav(scene(21, (3, "door"), (9, "door"), (15, "splash"))))
+    for title, audio in (("Unreviewed tap", clip("drips", 99)), ("Empty", b"")):
+        library.upload(title, audio)
+    library.work()
+    for sound in taught:
+        relabel(sound, "drip", user)
+    labelling.undo(relabel(taught[0], "pour", user), user)
+    for moment, label in zip(timeline(yard).moments, ("rejected", "explosion"), strict=False):
+        relabel(yard, label, user, start=moment.start, end=moment.end)
+    call_command("soundsearch_train", "--force")
+    library.upload("Still pending")
+    connection.cursor().execute("VACUUM")
+    (folder / "site.sqlite3.gz").write_bytes(gzip.compress((work / "site").read_bytes(), mtime=0))
+    (folder / "expected.json").write_text(json.dumps(describe(folder), indent=1) + "\n")
+
+
+def describe(folder):
+    from soundsearch import search, similar, timeline
+    from soundsearch.models import Analysis, Correction, Job, TrainedModel, unpacked
+
+    def shown(page):
+        return [f"{r.title} {r.start} {r.label} {r.probability or 0:.2f} {r.state}" for r in page]
+
+    [unreviewed], yard = search("unreviewed"), search("yard")[0]
+    analysis = Analysis.objects.get(entry__sound=unreviewed.id)
+    models = [load_model(folder), Model.from_bytes(bytes(TrainedModel.objects.get().data))]
+    guesses = [
+        m.predict(unpacked(analysis.features)[None], analysis.feature_key)[0] for m in models
+    ]
+    examples = load_examples(folder)
+    return {
+        "everything": sorted(shown(search(max_duration=99, page_size=99))),
+        "cafe + drip": len(search("cafe + drip")),
+        "similar": shown(similar(unreviewed.id, page_size=1)),
+        "moments": [f"{m.start} {m.end} {m.event}" for m in timeline(yard.id).moments],
+        "history": [
+            f"{c.author} {c.action} {c} {c.active}" for c in Correction.objects.order_by("pk")
+        ],
+        "models": [f"{guess.label} {guess.probability:.2f}" for guess in guesses],
+        "training set": [len(examples), round(float(examples.features.mean()), 3)],
+        "pending": Job.objects.count(),
+    }
+
+
+if __name__ == "__main__":
+    _, action, name = sys.argv
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, work = Path(name), Path(temporary)
+        if action == "describe":
+            (work / "site").write_bytes(gzip.decompress((folder / "site.sqlite3.gz").read_bytes()))
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="tests.hosts.plain.settings",
+            HOST_DATABASE_URL=f"sqlite:///{work / 'site'}",
+            HOST_MEDIA_ROOT=temporary,
+        )
+        django.setup()
+        settings.SOUNDSEARCH |= {"MODEL": folder, "VECTOR_CACHE": work}
+        call_command("migrate", run_syncdb=True, verbosity=0)
+        if action == "make":
+            make(folder, work)
+        else:
+            print(json.dumps(describe(folder)))
