@@ -107,7 +107,6 @@ def _add(ids: list[int], features: bool) -> None:
         title_terms=[f" {' '.join(document.title)} " for document in documents],
         **verdict,
     )
-    text_index("default").write(dict(zip(ids, documents, strict=True)))
     stored = list(map(models.packed, blends)) if features else b""
     _insert(
         models.Analysis,
@@ -126,6 +125,7 @@ def _add(ids: list[int], features: bool) -> None:
     )
     _add_vectors(blends, entry_id=ids)
     _add_moments([pk for pk, length in zip(ids, seconds, strict=True) if length > 20][::3], random)
+    text_index("default").write(dict(zip(ids, documents, strict=True)))
 
 
 def _add_moments(recordings: list[int], random: np.random.Generator) -> None:

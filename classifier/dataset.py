@@ -1,5 +1,6 @@
 """Find the clips of a dataset: a folder with a `manifest.csv`, or with one subfolder a label."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from classifier.errors import DatasetError
 from classifier.tables import Row, read_table
+from classifier.taxonomy import ENVIRONMENTAL, OTHER
 
 MANIFEST = "manifest.csv"
 # Audio is told by its content. These are only the files that commonly lie beside it.
@@ -27,12 +29,14 @@ class Clip:
 def audio_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise DatasetError(f"{folder} is not a folder.")
+    found, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        visited.add(os.path.realpath(parent))
+        inner = {name: os.path.realpath(Path(parent, name)) for name in folders}
+        folders[:] = sorted(n for n, real in inner.items() if n[0] != "." and real not in visited)
+        found += [Path(parent, name) for name in names if name[0] != "."]
     return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and path.suffix.lower() not in _NOT_AUDIO
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        path for path in found if path.is_file() and path.suffix.lower() not in _NOT_AUDIO
     )
 
 
@@ -52,7 +56,7 @@ def read_manifest(folder: Path, required: Sequence[str] = ()) -> list[tuple[Path
 def read_dataset(folder: Path) -> list[Clip]:
     if (folder / MANIFEST).is_file():
         clips = [
-            Clip(path, row["label"].casefold(), row["group"] or row["path"], _fold(row), row.cells)
+            Clip(path, _label(row["label"]), row["group"] or row["path"], _fold(row), row.cells)
             for path, row in read_manifest(folder, ["label"])
         ]
         if missing := [clip.path for clip in clips if not clip.path.is_file()]:
@@ -63,7 +67,7 @@ def read_dataset(folder: Path) -> list[Clip]:
     else:
         places = [path.relative_to(folder) for path in audio_files(folder)]
         clips = [
-            Clip(folder / place, place.parts[0].casefold(), place.as_posix())
+            Clip(folder / place, _label(place.parts[0]), place.as_posix())
             for place in places
             if len(place.parts) > 1
         ]
@@ -73,6 +77,11 @@ def read_dataset(folder: Path) -> list[Clip]:
             f"or a {MANIFEST} with the columns path and label."
         )
     return clips
+
+
+def _label(name: str) -> str:
+    """A label of `environmental` names no event, which is what `other` is for."""
+    return OTHER if name.casefold() == ENVIRONMENTAL else name.casefold()
 
 
 def _fold(row: Row) -> str:

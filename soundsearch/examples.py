@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import timedelta
+from functools import partial
 from typing import IO
 
 from django.core.exceptions import ValidationError
@@ -51,12 +52,7 @@ def submit(file: IO[bytes], request: HttpRequest | None) -> Example:
     if request and not _sender(request):
         request.COOKIES[_COOKIE] = secrets.token_hex(16)
     example = examples.create(sender=_sender(request), address=address, audio=audio)
-
-    def publish() -> None:
-        example.announced = dispatch.send("soundsearch.analyse_examples", [()])
-        examples.filter(pk=example.pk).update(announced=example.announced)
-
-    transaction.on_commit(publish, using=database())
+    transaction.on_commit(partial(_announce, example), using=database())
     return example
 
 
@@ -85,6 +81,8 @@ def progress(example: Example) -> tuple[str, bool]:
     """Why an example has no vector, and whether it may yet get one."""
     if example.state != State.PENDING:
         return example.reason, False
+    if not (example.announced or example.taken_at):
+        _announce(example)
     now = timezone.now()
     if example.taken_at and now - example.taken_at > _TIME_LIMIT:
         return _("The worker stopped on this file. It may be damaged."), False
@@ -98,6 +96,11 @@ def purge() -> None:
     expired = Example.objects.filter(sent_at__lt=timezone.now() - LIFETIME)
     if expired.exists():
         expired.delete()
+
+
+def _announce(example: Example) -> None:
+    example.announced = dispatch.send("soundsearch.analyse_examples", [()])
+    Example.objects.filter(pk=example.pk).update(announced=example.announced)
 
 
 def _unexpired() -> QuerySet[Example]:

@@ -119,6 +119,11 @@ def sync(
         # A storage that is down gives no version, which is no reason to analyse anything again.
         if force or not entry.text_version or now.audio_version not in ("", entry.audio_version):
             edit["audio_version"] = now.audio_version
+            is_new_file = entry.audio_version not in ("", now.audio_version) and now.audio_version
+            if is_new_file and priority == Priority.UPLOAD and not entry.audio_digest:
+                # Saved over before any worker hashed it. One that the reconcile finds may only
+                # have been moved, which must not cost its corrections.
+                edit["audio_digest"] = "replaced"
             queued.append(entry.pk)
         if edit:
             edits[entry.pk] = edit

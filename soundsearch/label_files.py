@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from classifier.errors import DatasetError
 from classifier.tables import Row, as_text, read_table
 from soundsearch.labelling import REJECTED, Conflict, Target, correct
 from soundsearch.models import Correction, Entry, atomic
+from soundsearch.moments import covers
 from soundsearch.retrieval.references import sound_key
 from soundsearch.sources import get_source
 from soundsearch.vocabulary import CLASSES
@@ -38,6 +40,7 @@ class Change:
     title: str = ""
     previous: str = ""
     previous_author: str = ""
+    is_in_force: bool = False
 
 
 def export(corrections: QuerySet[Correction]) -> str:
@@ -65,6 +68,7 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> tuple[list[Change], int]:
     except DatasetError as error:
         raise BadRows([str(error)]) from error
     changes: dict[Target, Change] = {}
+    ranges: dict[int, list[Change]] = defaultdict(list)
     problems = []
     for row, entry, title in _with_entries(rows, entries):
         try:
@@ -72,23 +76,35 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> tuple[list[Change], int]:
             earlier = changes.setdefault(change.target, change)
             if earlier.label != change.label:
                 raise ValueError(_("Line %d gives it another label.") % earlier.line)
+            if earlier is change and change.target.start is not None:
+                _refuse_overlap(change, ranges[change.target.entry_id])
         except ValueError as error:
             problems.append(_("Line %(line)d: %(problem)s") % {"line": row.line, "problem": error})
     if problems:
         raise BadRows(problems)
-    new = [c for c in changes.values() if not (c.revision and c.previous == c.label)]
+    new = [c for c in changes.values() if not c.is_in_force]
     return new, len(changes) - len(new)
 
 
 def apply(changes: Sequence[Change], user: Any) -> None:
     """All of them, or none if any label has changed since the preview."""
+    # Longest first, since a range replaces the corrections that it covers.
+    ordered = sorted(changes, key=lambda c: (c.target.start or 0) - (c.target.end or 0))
     with atomic():
-        for change in changes:
+        for change in ordered:
             try:
                 correct(change.target, change.label, user, change.revision)
             except Conflict as error:
                 problem = _("Line %(line)d: %(problem)s") % {"line": change.line, "problem": error}
                 raise BadRows([problem]) from error
+
+
+def _refuse_overlap(change: Change, earlier: list[Change]) -> None:
+    """A range may lie inside another. Two that are much the same would replace each other."""
+    for other in earlier:
+        if covers(change.target, other.target) and covers(other.target, change.target):
+            raise ValueError(_("Line %d has nearly the same time range.") % other.line)
+    earlier.append(change)
 
 
 def _with_entries(
@@ -116,7 +132,9 @@ def _change(row: Row, entry: Entry | None, title: str) -> Change:
     target.check(label)
     if in_force := target.in_force() if entry.revision or target.start is not None else []:
         old = in_force[0]
-        return Change(row.line, target, label, old.pk, title, old.label or REJECTED, old.author)
+        previous = old.label or REJECTED
+        same = (Target.of(old), previous) == (target, label)
+        return Change(row.line, target, label, old.pk, title, previous, old.author, same)
     previous = entry.label if target.start is None else target.label()
     return Change(row.line, target, label, 0, title, previous)
 

@@ -45,13 +45,8 @@ class Target:
 
     def in_force(self) -> list[Correction]:
         """The newest first. A time range may cover several."""
-        return [
-            correction
-            for correction in self.history().filter(active=True)
-            if self.start is None
-            or moments.covers(self, correction)
-            or moments.covers(correction, self)
-        ]
+        active = self.history().filter(active=True)
+        return [c for c in active if self.start is None or moments.covers(self, c)]
 
     def label(self) -> str:
         if self.start is None:
@@ -92,13 +87,18 @@ def relabel(
     return correct(Target(entries.get().pk, start, end), label, user, revision)
 
 
-def correct(target: Target, label: str, user: Any, revision: int | None) -> Correction:
+def correct(
+    target: Target, label: str, user: Any, revision: int | None, audio_version: str = ""
+) -> Correction:
+    """`revision` and `audio_version`, if given, say what the moderator saw and heard."""
     target.check(label)
     with atomic():
         verdicts.lock([target.entry_id])
         entry = Entry.objects.using(database()).filter(pk=target.entry_id).first()
         if entry is None:
             raise Conflict(_("The sound has just been deleted."))
+        if audio_version not in ("", entry.audio_version):
+            raise Conflict(_("The audio has changed since you heard it. Nothing was saved."))
         in_force, previous = target.in_force(), target.label()
         if revision is not None and revision != (in_force[0].pk if in_force else 0):
             raise Conflict(_changed_meanwhile(target))

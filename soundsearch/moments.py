@@ -7,6 +7,7 @@ from typing import Any
 
 from classifier.segmentation import moments as found
 from classifier.similarity import load_space
+from soundsearch.backends.text import text_index
 from soundsearch.backends.vectors import vector_index
 from soundsearch.models import Correction, Moment, Vector, database, packed
 
@@ -17,7 +18,7 @@ LOWEST_THRESHOLD = 0.2
 
 
 def replace_moments(entry_id: int, moments: Sequence[found.Moment]) -> None:
-    Moment.objects.filter(entry=entry_id).delete()
+    removed, _ = Moment.objects.filter(entry=entry_id).delete()
     rows = [
         _row(entry_id, m, m.event, min(m.probability, 0.9999), predicted=m.event, peaks=m.peaks)
         for m in moments
@@ -33,6 +34,8 @@ def replace_moments(entry_id: int, moments: Sequence[found.Moment]) -> None:
     vector_index().stored(Vector.objects.bulk_create(vectors, batch_size=500))
     if _corrections(entry_id):
         settle(entry_id)
+    elif rows or removed:
+        text_index(database()).relabelled([entry_id])
 
 
 def settle(entry_id: int) -> None:
@@ -54,6 +57,7 @@ def settle(entry_id: int) -> None:
     _rank(moments)
     changed = [moment for moment in moments if before.get(moment.pk) != (moment.label, moment.rank)]
     Moment.objects.bulk_update(changed, ["label", "rank"], batch_size=200)
+    text_index(database()).relabelled([entry_id])
 
 
 def overlap(first: Any, second: Any) -> float:
@@ -67,7 +71,8 @@ def covers(first: Any, second: Any) -> bool:
 
 def _stands_for(correction: Correction, moment: Moment) -> bool:
     same_mistake = moment.predicted == correction.previous and covers(moment, correction)
-    return covers(correction, moment) or (same_mistake and moment.duration < LONG_SECONDS)
+    is_comparable = moment.end - moment.start <= 4 * (correction.end - correction.start)  # type: ignore[operator]
+    return covers(correction, moment) or (same_mistake and is_comparable)
 
 
 def _corrections(entry_id: int) -> list[Correction]:

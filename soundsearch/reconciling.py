@@ -4,18 +4,21 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from classifier.segmentation.moments import segmentation_id
 from classifier.similarity import load_space
 from soundsearch import examples, indexing
+from soundsearch.backends.text import text_index
 from soundsearch.backends.vectors import vector_index
 from soundsearch.classifiers import active_model
 from soundsearch.learning import candidates, rescoring
-from soundsearch.models import Entry, Priority, State, Sweep, atomic, let_others_write
+from soundsearch.models import Entry, Priority, State, Sweep, atomic, database, let_others_write
 from soundsearch.sources import get_source
 from soundsearch.work import dispatch, jobs
 
@@ -68,14 +71,20 @@ def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) ->
     for batch in _batches(entry_ids):
         with atomic():
             jobs.add(batch, priority, force=True)
-    if priority == Priority.UPLOAD:
-        dispatch.announce(entry_ids)
-    dispatch.top_up()
+    publish = (
+        partial(dispatch.announce, entry_ids) if priority == Priority.UPLOAD else dispatch.top_up
+    )
+    transaction.on_commit(publish, using=database())
     return len(entry_ids)
 
 
 def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
     """Yields the key of the last sound of each batch."""
+    if (
+        after is None
+        and (lacking := Entry.objects.filter(text_index(database()).lacking())).exists()
+    ):
+        lacking.exclude(text_version="").update(text_version="lacking")
     source = get_source()
     sounds = source.sounds().order_by("pk")
     while batch := list((sounds if after is None else sounds.filter(pk__gt=after))[:BATCH]):

@@ -36,7 +36,7 @@ def settle(entry_ids: Sequence[int]) -> None:
     changes = list(history.order_by("pk"))
     in_force = {change.entry_id: change for change in changes if change.active}
     replaced = {c.entry_id for c in changes if c.action == Correction.Action.REPLACED}
-    words, relabelled = class_words(), {}
+    words, relabelled = class_words(), []
     for entry in (
         Entry.objects.using(database()).filter(pk__in=entry_ids).select_related("prediction")
     ):
@@ -51,7 +51,7 @@ def settle(entry_ids: Sequence[int]) -> None:
             fields = dict(zip(("label", "probability", "revision", "doubt"), verdict, strict=True))
             Entry.objects.filter(pk=entry.pk).update(**fields)
         if verdict[0] != entry.label:
-            relabelled[entry.pk] = verdict[0]
+            relabelled.append(entry.pk)
     text_index(database()).relabelled(relabelled)
 
 

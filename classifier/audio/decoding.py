@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby
@@ -17,6 +18,7 @@ AudioFile = str | os.PathLike[str] | IO[bytes]
 
 BLOCK_VALUES = 2**18
 _MAX_BAD_READS = 1000
+_LOWEST_RATE = 200
 # FFmpeg follows playlists and concat scripts to other files and URLs, so it gets only these.
 _OPEN_OPTIONS = {
     "format_whitelist": "wav,w64,aiff,au,flac,mp3,ogg,mov,aac,matroska,wv,caf",
@@ -33,14 +35,17 @@ _FINEST_STEP = 2.0**-23
 class AudioStream:
     """The audio of one file, at the rate and channel count of its first frame."""
 
-    def __init__(self, frames: Iterator[av.AudioFrame], max_seconds: float) -> None:
+    def __init__(self, frames: Iterator[av.AudioFrame], max_seconds: float, claimed: float) -> None:
         first = next(frames, None)
         if first is None:
             raise UnreadableAudio("The file has an audio header, but no audio that decodes.")
+        if first.sample_rate < _LOWEST_RATE:
+            raise UnreadableAudio(f"The sample rate, {first.sample_rate} Hz, is too low for sound.")
+        self.claimed_seconds = claimed
         self.rate: int = first.sample_rate
         self.channels: int = first.layout.nb_channels
         self.step = _SAMPLE_STEPS.get(first.format.packed.name, _FINEST_STEP)
-        self._layout = first.layout
+        self.layout = first.layout
         self._frames = chain([first], frames)
         self._max_seconds = max_seconds
         self._decoded = 0
@@ -68,9 +73,9 @@ class AudioStream:
         # At most ten seconds a block, so that an absurdly low rate cannot make one huge.
         size = max(1, min(BLOCK_VALUES // self.channels, 10 * self.rate))
         try:
-            # Joined MP3s and chained Oggs change rate or layout midway.
+            # Joined MP3s change rate or layout midway.
             for _, run in groupby(self._frames, _sample_format):
-                converter = av.AudioResampler("flt", self._layout, self.rate)
+                converter = av.AudioResampler("flt", self.layout, self.rate)
                 for frame in _gathered(run, size):
                     yield from converter.resample(frame)
                 yield from converter.resample(None)
@@ -101,7 +106,7 @@ def open_audio(file: AudioFile, *, max_seconds: float = MAX_SECONDS) -> Iterator
         if isinstance(file, str | os.PathLike):
             file = stack.enter_context(open(file, "rb"))
         file.seek(0)
-        if not file.read(1):
+        if not (magic := file.read(4)):
             raise UnreadableAudio("The file is empty.")
         file.seek(0)
         try:
@@ -117,26 +122,46 @@ def open_audio(file: AudioFile, *, max_seconds: float = MAX_SECONDS) -> Iterator
                 "The file is not audio in a supported format, or its header is damaged."
             ) from error
         stack.enter_context(container)
-        if not container.streams.audio or container.streams.audio[0].codec_context is None:
+        track = container.streams.best("audio")
+        if not isinstance(track, av.AudioStream) or track.codec_context is None:
             raise UnreadableAudio("The file has no audio track that can be decoded.")
-        yield AudioStream(_good_frames(container), max_seconds)
+        frames = _good_frames(container, track, _decoder(track, magic))
+        yield AudioStream(frames, max_seconds, claimed=(container.duration or 0) / av.time_base)
 
 
-def _good_frames(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
+def refuse_if_too_long(file: AudioFile, max_seconds: float) -> None:
+    """Before costly work: count the samples, unless the header promises that there are few."""
+    with open_audio(file, max_seconds=max_seconds) as stream:
+        if not 0 < stream.claimed_seconds <= max_seconds:
+            deque(stream.blocks(), maxlen=0)
+
+
+def _decoder(track: av.AudioStream, magic: bytes) -> Any:
+    decoder: Any = track.codec_context
+    if magic == b"RIFX" and decoder.name.endswith("le"):  # FFmpeg overlooks that it is big-endian.
+        decoder = av.CodecContext.create(f"{decoder.name[:-2]}be", "r")
+        decoder.sample_rate, decoder.layout = track.sample_rate, track.layout
+    decoder.thread_count = 1
+    return decoder
+
+
+def _good_frames(
+    container: av.container.InputContainer, track: av.AudioStream, decoder: Any
+) -> Iterator[av.AudioFrame]:
     """Carry on past damaged packets, as a player does."""
-    stream = container.streams.audio[0]
-    stream.codec_context.thread_count = 1
     for _ in range(_MAX_BAD_READS):
         try:
-            for packet in container.demux(stream):
+            for packet in container.demux(track):
                 try:
-                    frames = packet.decode()
+                    frames = decoder.decode(packet)
                 except av.FFmpegError:
                     continue
                 yield from (f for f in frames if f.samples and f.sample_rate > 0)
-        except av.FFmpegError:
-            continue
-        except IndexError:  # PyAV's answer to a stream that first appears in mid-file
+        except av.error.PatchWelcomeError as error:
+            raise UnreadableAudio(
+                "The file chains recordings of different formats. Convert it to one format."
+            ) from error
+        except (av.FFmpegError, IndexError):  # The latter: a stream that appears in mid-file.
             continue
         return
 

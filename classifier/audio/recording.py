@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -15,13 +16,14 @@ Progress = Callable[[float], object]
 
 _PIECE_SECONDS = 5
 _MAX_PIECES = 12
-_MAX_PIECE_SAMPLES = 2**20
+_MAX_PIECE_SAMPLES = 2**21
+_BELOW_3_KHZ = np.hanning(32) / np.hanning(32).sum()
 
 
 @dataclass(frozen=True)
 class Recording:
     excerpt: np.ndarray
-    """Mono samples: all of a sound up to a minute, else pieces spread evenly over it."""
+    """Mono samples: all of a sound up to a minute, else the loudest piece of each part."""
     rate: int
     duration: float
     peaks: bytes
@@ -32,7 +34,6 @@ def read_recording(
 ) -> Recording:
     """Decode a file. `progress` hears the seconds decoded after each block, and may raise."""
     waveform = Waveform()
-    pieces: list[np.ndarray] = []
     with open_audio(file, max_seconds=max_seconds) as stream:
 
         def watched() -> Iterator[np.ndarray]:
@@ -43,17 +44,35 @@ def read_recording(
                 yield block
 
         size = min(_PIECE_SECONDS * stream.rate, _MAX_PIECE_SAMPLES)
-        # Dither swings one step either way, and is still silence.
-        audible = (p for p in _pieces(watched(), size) if np.ptp(p) > 2.5 * stream.step)
-        stride = 1
-        for index, piece in enumerate(audible):
-            if index % stride == 0:
-                pieces.append(piece.copy())
-            if len(pieces) > _MAX_PIECES:
-                pieces, stride = pieces[::2], stride * 2
+        pieces = _spread(p for p in _pieces(watched(), size) if not _is_silent(p, stream.step))
     if not pieces:
         raise SilentAudio("The file holds only silence.", stream.seconds)
     return Recording(np.concatenate(pieces), stream.rate, stream.seconds, waveform.peaks())
+
+
+def _is_silent(piece: np.ndarray, step: float) -> bool:
+    """Dither is still silence. It swings one step either way, or more if it is noise-shaped."""
+    swing = np.ptp(piece)
+    if swing <= 2.5 * step:
+        return True
+    if step != 2.0**-15 or swing > 200 * step or swing > 12 * piece.std() or len(piece) < 4096:
+        return False
+    return bool(np.convolve(piece, _BELOW_3_KHZ, "valid").std() < 0.25 * step)
+
+
+def _spread(pieces: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """At most `_MAX_PIECES`: the loudest of each equal run, so that a lone event is not missed."""
+    kept: list[tuple[float, np.ndarray]] = []
+    loudness, run = itemgetter(0), 1
+    for index, piece in enumerate(pieces):
+        if index % run == 0 and len(kept) == _MAX_PIECES:
+            kept, run = (
+                [max(kept[n : n + 2], key=loudness) for n in range(0, len(kept), 2)],
+                run * 2,
+            )
+        rivals = [kept.pop()] if index % run else []
+        kept.append(max([*rivals, (float(piece.var()), piece.copy())], key=loudness))
+    return [piece for _, piece in kept]
 
 
 def _pieces(blocks: Iterable[np.ndarray], size: int) -> Iterator[np.ndarray]:

@@ -1,6 +1,7 @@
 """`python -m classifier`. Each command is a module with `configure` and `run`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.configure(command)
         command.add_argument("--json", action="store_true", help="print one JSON object a line")
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be valid text.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(_COMMANDS[options.command].run(options))
     except BrokenPipeError:

@@ -7,7 +7,6 @@ from pathlib import Path
 from tqdm import tqdm
 
 from classifier.audio.decoding import open_audio
-from classifier.audio.recording import read_recording
 from classifier.cli.options import add_model
 from classifier.limits import MAX_SECONDS
 from classifier.model import load_model
@@ -52,7 +51,7 @@ def run(options: Namespace) -> int:
     if options.cut:
         cut(file, moments, options.cut, limit)
     if options.plot:
-        figure.draw(read_recording(file, max_seconds=limit), moments, file.name, options.plot)
+        figure.draw(file, moments, options.plot)
     if options.format:
         with open_audio(file) as stream:
             print(export.FORMATS[options.format].write(moments, stream.rate), end="")

@@ -124,7 +124,8 @@ def _strokes(contour: Contour, span: Span, event: str) -> list[Span]:
     top = float(salience.max())
     faded = min(max(top - _SUDDEN[event], FADED), top - 1)
     pause = FRAME_RATE // (12 if event == "impact" else 3)
-    parts = bursts(salience, max(top - 20, min(top, STANDS_OUT)), faded, pause)
+    reach = top - (32 if event == "impact" else 20)  # A bounce is far softer than its drop.
+    parts = bursts(salience, max(reach, min(top, STANDS_OUT)), faded, pause)
     return [
         (span[0] + start + first, span[0] + start + last)
         for start, end in parts

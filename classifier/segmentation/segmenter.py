@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from classifier import archive
-from classifier.audio.decoding import AudioFile
+from classifier.audio.decoding import AudioFile, refuse_if_too_long
 from classifier.audio.recording import Progress
 from classifier.features import feature_set_for
 from classifier.limits import MAX_SECONDS
@@ -45,6 +45,7 @@ class Segmenter:
     def file(
         self, file: AudioFile, *, max_seconds: float = MAX_SECONDS, progress: Progress | None = None
     ) -> list[Moment]:
+        refuse_if_too_long(file, max_seconds)
         return self.stream(lambda: analysis_blocks(file, max_seconds, progress))
 
     def stream(self, blocks: Callable[[], Iterable[np.ndarray]]) -> list[Moment]:

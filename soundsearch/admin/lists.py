@@ -104,14 +104,12 @@ class _LabelledAdmin(ModeratorAdmin):
         conflicts = 0
         for row in rows:
             # Of a row on another page, the moderator has seen no correction.
-            revision, _space, seen = request.POST.get(f"seen-{row.pk}", "0").partition(" ")
+            revision, seen, audio, *_rest = f"{request.POST.get(f'seen-{row.pk}', '0')}  ".split(
+                " "
+            )
             try:
-                labelling.correct(
-                    labelling.Target.of(row),
-                    label or seen or row.label,
-                    request.user,
-                    int(revision),
-                )
+                target, verdict = labelling.Target.of(row), label or seen or row.label
+                labelling.correct(target, verdict, request.user, int(revision), audio)
             except (labelling.Conflict, ValueError):
                 conflicts += 1
         if saved := len(rows) - conflicts:
@@ -120,8 +118,8 @@ class _LabelledAdmin(ModeratorAdmin):
             )
         if conflicts:
             message = ngettext(
-                "Left %d as it was: it has a correction that this page did not show you.",
-                "Left %d as they were: they have corrections that this page did not show you.",
+                "Left %d as it was: it has a change that this page did not show you.",
+                "Left %d as they were: they have changes that this page did not show you.",
                 conflicts,
             )
             messages.warning(request, message % conflicts)

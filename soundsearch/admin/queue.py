@@ -35,6 +35,7 @@ class _VerdictForm(forms.Form):
     end = forms.FloatField(required=False, min_value=0)
     revision = forms.IntegerField()
     label = forms.CharField()
+    audio = forms.CharField(required=False)
 
 
 def next_in_queue(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
@@ -94,7 +95,9 @@ def _act(request: HttpRequest) -> None:
         if not entries.filter(pk=sent["entry"]).exists():
             raise labelling.Conflict(_("The sound has just been deleted."))
         target = Target(sent["entry"], sent["start"], sent["end"])
-        made = labelling.correct(target, sent["label"], request.user, sent["revision"])
+        made = labelling.correct(
+            target, sent["label"], request.user, sent["revision"], sent["audio"]
+        )
         _remember(request, _MADE, made.pk)
     except (labelling.Conflict, ValueError) as error:
         messages.error(request, str(error))
@@ -120,6 +123,7 @@ def _view(request: HttpRequest, row: Entry | Moment | None) -> dict[str, Any]:
         for keys, labels in _KEY_ROWS.items()
     ]
     about: dict[str, Any] = {"row": row, "result": results[0], "target": target, "key_rows": keys}
+    about["entry"] = row if isinstance(row, Entry) else row.entry
     if isinstance(row, Entry):
         named = verdicts.named_in_text(row, class_words())
         disagreement = [CLASSES[name] for name in sorted(named) if row.label not in named]

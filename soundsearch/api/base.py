@@ -1,9 +1,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.utils.module_loading import import_string
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
+from rest_framework.permissions import IsAuthenticated
 from rest_framework.renderers import JSONRenderer
 from rest_framework.views import APIView
 
@@ -33,4 +35,8 @@ class SoundSearchView(APIView):
     schema: Any = None  # The host's own schema generator, whichever it is, passes these views by.
 
     def get_permissions(self) -> Sequence[Any]:
-        return [import_string(path)() for path in options().API_PERMISSIONS]
+        if chosen := options().API_PERMISSIONS:
+            return [import_string(path)() for path in chosen]
+        # DRF's views opt out of that middleware, which would open a closed site through its API.
+        is_closed = any(path.endswith("LoginRequiredMiddleware") for path in settings.MIDDLEWARE)
+        return [IsAuthenticated()] if is_closed else []

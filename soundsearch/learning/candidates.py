@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from classifier.comparison import Comparison
-from soundsearch.classifiers import activations, base_model
+from soundsearch.classifiers import activations, active_model, base_model
 from soundsearch.labelling import authorship
 from soundsearch.learning import rescoring
 from soundsearch.models import Entry, TrainedModel, database
@@ -63,8 +63,11 @@ def resume() -> None:
 def activate(candidate: TrainedModel, *, insist: bool = False) -> None:
     if candidate.state != State.READY or candidate.feature_key != base_model().features:
         raise CannotProceed(_("This model is not ready, or was trained on other features."))
-    if Comparison.from_json(candidate.comparison).is_worse and not insist:
+    comparison = Comparison.from_json(candidate.comparison)
+    if comparison.is_worse and not insist:
         raise CannotProceed(_("This model is worse than the one that it was compared with."))
+    if comparison.active_model != active_model().id and not insist:
+        raise CannotProceed(_("This model was compared with another than the active one."))
     TrainedModel.objects.filter(pk=candidate.pk).update(activated_at=timezone.now())
     transaction.on_commit(rescoring.start, using=database())
 

@@ -388,7 +388,9 @@ class Migration(migrations.Migration):
                 (
                     "entry",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="soundsearch.entry"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="soundsearch.entry",
                     ),
                 ),
             ],
@@ -525,6 +527,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="entry",
+            index=models.Index(
+                fields=["label", "sound", "duration"], name="soundsearch_entry_count"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
             index=models.Index(fields=["downloads", "id"], name="soundsearch_entry_downloads"),
         ),
         migrations.AddIndex(
@@ -543,6 +551,12 @@ class Migration(migrations.Migration):
             model_name="moment",
             index=models.Index(
                 fields=["label", "probability", "id"], name="soundsearch_moment_label"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="moment",
+            index=models.Index(
+                fields=["entry", "label", "probability"], name="soundsearch_moment_entry"
             ),
         ),
     ]

@@ -6,7 +6,10 @@ from django.db import migrations
 CREATE = {
     "sqlite": [
         "CREATE VIRTUAL TABLE soundsearch_text "
-        "USING fts5(words, label, tokenize=\"ascii tokenchars '.'\", columnsize=0)"
+        "USING fts5(words, label, tokenize=\"ascii tokenchars '.'\", columnsize=0)",
+        # Lets a common word be ranked from the index alone. PostgreSQL limits an index row's size.
+        "CREATE INDEX soundsearch_entry_tags "
+        "ON soundsearch_entry (downloads, id, duration, sound_id, tag_terms)",
     ],
     "postgresql": [
         "ALTER TABLE soundsearch_entry ADD COLUMN words tsvector NOT NULL DEFAULT ''",
@@ -16,8 +19,8 @@ CREATE = {
     ],
 }
 DROP = {
-    "sqlite": "DROP TABLE soundsearch_text",
-    "postgresql": "ALTER TABLE soundsearch_entry DROP COLUMN words",
+    "sqlite": ["DROP TABLE soundsearch_text", "DROP INDEX IF EXISTS soundsearch_entry_tags"],
+    "postgresql": ["ALTER TABLE soundsearch_entry DROP COLUMN words"],
 }
 
 
@@ -27,7 +30,8 @@ def create(apps: Any, editor: Any) -> None:
 
 
 def drop(apps: Any, editor: Any) -> None:
-    editor.execute(DROP[editor.connection.vendor])
+    for statement in DROP[editor.connection.vendor]:
+        editor.execute(statement)
 
 
 class Migration(migrations.Migration):

@@ -60,6 +60,8 @@ class Entry(Labelled):
         permissions = (("relabel", _("Can relabel sounds and retrain the model")),)
         indexes = (
             models.Index(fields=["label", "probability", "id"], name="soundsearch_entry_label"),
+            # Counts a class without visiting its rows, and asks the host for keys in order.
+            models.Index(fields=["label", "sound", "duration"], name="soundsearch_entry_count"),
             models.Index(fields=["downloads", "id"], name="soundsearch_entry_downloads"),
             models.Index(fields=["state", "finished_at"], name="soundsearch_entry_state"),
         )
@@ -71,7 +73,7 @@ class Entry(Labelled):
 class Moment(Labelled):
     """A stretch of a long recording that holds one event. Times are in seconds."""
 
-    entry = models.ForeignKey(Entry, models.CASCADE)
+    entry = models.ForeignKey(Entry, models.CASCADE, db_index=False)
     start = models.FloatField(_("start"))
     end = models.FloatField(_("end"))
     duration = models.FloatField(_("length"))
@@ -87,6 +89,7 @@ class Moment(Labelled):
         default_permissions = ()
         indexes = (
             models.Index(fields=["label", "probability", "id"], name="soundsearch_moment_label"),
+            models.Index(fields=["entry", "label", "probability"], name="soundsearch_moment_entry"),
         )
 
     def __str__(self) -> str:

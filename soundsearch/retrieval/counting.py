@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import zip_longest
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connections
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, F, IntegerField, QuerySet, Value
 
 from classifier.taxonomy import labels_in
 from soundsearch.retrieval.criteria import MAX_RESULTS
@@ -17,7 +15,7 @@ from soundsearch.retrieval.matching import MOMENTS_A_RECORDING, Pool
 from soundsearch.vocabulary import CLASSES
 
 ANY = ""
-_LONGER_BESIDE_CAPPED = 1000
+_SCAN_FACTOR = 1.6
 _MEMBERS = {ANY: None, **{name: labels_in(name) for name in CLASSES}}
 
 
@@ -44,61 +42,65 @@ class Tally:
 
 def tally(pools: Sequence[Pool]) -> Tally:
     """Each scan stops at the cap, and none is made whose answer is already known."""
-    sounds = pools[0]
-    surveys = [_survey(sounds, sounds.with_words.filter(sounds.short))]
-    is_crowded = surveys[0].capped
-    if not is_crowded:
-        surveys += [_survey(pool, pool.with_words.filter(pool.short)) for pool in pools[1:]]
-    total = Count(0)
-    for pool, survey in zip_longest(pools, surveys):
+    classes = dict.fromkeys(_MEMBERS, Count(0))
+    total = longer = Count(0)
+    for pool in pools:
+        survey, labels = None, None if pool.also else pool.labels
+        if not classes[ANY].capped:
+            # A blend is narrowed by what it found. Any other search may switch to another class.
+            survey = _survey(pool, pool.wanted if pool.also else pool.with_words)
+            classes = {name: n + survey.count(_MEMBERS[name]) for name, n in classes.items()}
         if total.capped:
-            break
-        if not survey or (survey.capped and pool.labels is not None) or pool.also:
-            total += _survey(pool, pool.matches).count(None)
-        else:
-            total += survey.count(pool.labels)
-    most = _LONGER_BESIDE_CAPPED if total.capped else MAX_RESULTS
-    longer = sounds.wanted.exclude(sounds.short).values("pk")[: most + 1].count()
-    return Tally(
-        total,
-        Count(min(longer, most), longer > most),
-        {
-            name: sum((survey.count(labels) for survey in surveys), Count(0, is_crowded))
-            for name, labels in _MEMBERS.items()
-        },
-    )
+            continue
+        if survey is None or (labels is not None and survey.is_partial):
+            survey, labels = _survey(pool, pool.wanted), None
+        total += survey.count(labels)
+        if not pool.holds_moments:
+            longer += survey.count(labels, short=False)
+    return Tally(total, longer, classes)
 
 
 @dataclass(frozen=True)
 class _Survey:
-    groups: list[tuple[str, int | None, int]]
-    """A label, the recording if these are moments, and how many rows."""
+    groups: list[tuple[str, bool, int | None, int]]
+    """A label, whether they are short enough, the recording if they are moments, and how many."""
+    is_partial: bool
+    has_all_short: bool
 
-    @cached_property
-    def capped(self) -> bool:
-        return sum(rows for *_, rows in self.groups) > MAX_RESULTS
-
-    def count(self, labels: Sequence[str] | None) -> Count:
+    def count(self, labels: Sequence[str] | None, *, short: bool = True) -> Count:
         found = Counter[int | None]()
-        for label, recording, rows in self.groups:
-            if labels is None or label in labels:
+        for label, is_short, recording, rows in self.groups:
+            if is_short == short and (labels is None or label in labels):
                 found[recording] += rows
         sounds = found.pop(None, 0)
         moments = sum(min(rows, MOMENTS_A_RECORDING) for rows in found.values())
-        return Count(sounds + moments, self.capped)
+        return Count(sounds + moments, not self.has_all_short if short else self.is_partial)
 
 
 def _survey(pool: Pool, rows: QuerySet[Any]) -> _Survey:
-    columns = ["label", "entry_id"] if pool.holds_moments else ["label"]
+    """One scan counts the short and the long, unless the long crowd the short out of it."""
+    most = round(_SCAN_FACTOR * MAX_RESULTS)
+    groups = _grouped(pool, rows, most + 1)
+    if sum(group[-1] for group in groups) <= most:
+        return _Survey(groups, is_partial=False, has_all_short=True)
+    if sum(group[-1] for group in groups if group[1]) <= MAX_RESULTS:
+        groups = [group for group in groups if not group[1]]
+        groups += _grouped(pool, rows.filter(pool.short), MAX_RESULTS + 1)
+    has_all_short = sum(group[-1] for group in groups if group[1]) <= MAX_RESULTS
+    return _Survey(groups, is_partial=True, has_all_short=has_all_short)
+
+
+def _grouped(pool: Pool, rows: QuerySet[Any], limit: int) -> list[Any]:
+    recording = F("entry_id") if pool.holds_moments else Value(None, IntegerField())
+    sample = rows.values(
+        "label", short=ExpressionWrapper(pool.short, BooleanField()), recording=recording
+    )
     try:
-        sample, parameters = (
-            rows.values(*columns)[: MAX_RESULTS + 1].query.get_compiler(rows.db).as_sql()
-        )
+        sql, parameters = sample[:limit].query.get_compiler(rows.db).as_sql()
     except EmptyResultSet:
-        return _Survey([])
+        return []
     # The ORM cannot group the rows of a slice.
-    recording = "entry_id" if pool.holds_moments else "NULL"
     with connections[rows.db].cursor() as cursor:
-        grouped = f"SELECT label, {recording}, count(*) FROM ({sample}) sample GROUP BY 1, 2"
+        grouped = f"SELECT label, short, recording, count(*) FROM ({sql}) sample GROUP BY 1, 2, 3"
         cursor.execute(grouped, parameters)
-        return _Survey(cursor.fetchall())
+        return cursor.fetchall()

@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from classifier.taxonomy import LABELS, labels_in
+from classifier.taxonomy import GAVER_EVENTS, LABELS, labels_in
 from soundsearch.backends.text import text_index
 from soundsearch.conf import options
 from soundsearch.models import Moment
@@ -18,6 +17,7 @@ from soundsearch.moments import LONG_SECONDS
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import SearchError
 from soundsearch.retrieval.query import Mode, Reading
+from soundsearch.retrieval.references import sound_key
 from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.visibility import visible_entries, visible_moments
 from soundsearch.words import Term
@@ -45,18 +45,12 @@ class Pool:
     @property
     def with_words(self) -> QuerySet[Any]:
         """Of any class and length."""
-        return self.rows.filter(self.has_all(self.words))
+        return self.rows.filter(self.saying(self.words, None))
 
     @property
     def wanted(self) -> QuerySet[Any]:
         """Of any length."""
-        if self.labels is None:
-            return self.with_words
-        if self.words and self.labels and not self.holds_moments:
-            heard = text_index(self.rows.db).has_all_and_label(self.words, self.labels)
-        else:
-            heard = self.has_all(self.words) & Q(label__in=self.labels)
-        return self.rows.filter(heard | self.also)
+        return self.rows.filter(self.saying(self.words, self.labels) | self.also)
 
     @property
     def matches(self) -> QuerySet[Any]:
@@ -75,21 +69,32 @@ class Pool:
     def without_words(self) -> "Pool":
         return replace(self.narrowed(~self.has_all(self.words)), words=())
 
+    def saying(self, terms: Sequence[Term], labels: Sequence[str] | None) -> Q:
+        """The text has the terms, and the label is one of these, if any are given."""
+        if terms and labels is None and self.holds_moments:
+            labels = GAVER_EVENTS  # Says no more, but lets the index skip sounds without moments.
+        if terms and labels:
+            return text_index(self.rows.db).has_all_and_label(terms, labels, self.path())
+        return self.has_all(terms) if labels is None else Q(label__in=labels)
+
 
 def pools(reading: Reading, criteria: Criteria, request: HttpRequest | None) -> list[Pool]:
     """The whole sounds first."""
-    classes = [labels_in(name) for name in (reading.heard, criteria.kind) if name]
-    labels = [n for n in LABELS if all(n in members for members in classes)] if classes else None
     short = Q(duration__lt=min(criteria.shorter_than, 1e300))
-    sounds = Pool(visible_entries(request), reading.required, labels, short | Q(duration=None))
-    if reading.mode is Mode.BLENDED:
-        of_kind = Q(label__in=labels_in(criteria.kind)) if criteria.kind else Q()
-        sounds = replace(sounds, also=sounds.has_all(reading.with_class_word) & of_kind)
-    found = [sounds]
+    labels = _labels_in_all(reading.heard, criteria.kind)
+    found = [Pool(visible_entries(request), reading.required, labels, short | Q(duration=None))]
     if criteria.moments and reading.mode is not Mode.BASELINE:
         likely = Q(rank__isnull=False, probability__gte=options().MOMENT_THRESHOLD)
         found.append(Pool(visible_moments(request).filter(likely), reading.required, labels, short))
+    if reading.mode is Mode.BLENDED:
+        within = _labels_in_all(criteria.event, criteria.kind)
+        found = [replace(p, also=p.saying(reading.with_class_word, within)) for p in found]
     return [_limited(pool, reading, criteria) for pool in found]
+
+
+def _labels_in_all(*names: str | None) -> list[str] | None:
+    classes = [labels_in(name) for name in names if name]
+    return [label for label in LABELS if all(label in c for c in classes)] if classes else None
 
 
 def likeliest(pool: Pool, criteria: Criteria) -> Pool:
@@ -121,7 +126,7 @@ def _limited(pool: Pool, reading: Reading, criteria: Criteria) -> Pool:
         pool = pool.narrowed(~text_index(pool.rows.db).has_any(reading.excluded, pool.path()))
     if criteria.ids is None:
         return pool
-    try:
-        return pool.narrowed(Q(**{pool.path("sound__in"): criteria.ids}))
-    except (ValueError, TypeError, ValidationError) as error:
-        raise SearchError("ids", _("Some of these are not ids of sounds.")) from error
+    keys = [sound_key(str(key)) for key in criteria.ids]
+    if None in keys:
+        raise SearchError("ids", _("Some of these are not ids of sounds."))
+    return pool.narrowed(Q(**{pool.path("sound__in"): keys}))

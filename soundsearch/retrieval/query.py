@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from classifier.taxonomy import labels_in
 from soundsearch import words
 from soundsearch.vocabulary import CLASSES, class_words
 from soundsearch.words import Term
@@ -84,11 +85,15 @@ def read(
     if baseline:
         return replace(plain, mode=Mode.BASELINE)
     found = None if literal else _find_class(tokens)
-    if found is None or (event and not found[1].after_plus):
+    if found is None:
         return replace(plain, mode=Mode.CLASS) if event else plain
     mode, word, heard = found
+    if event and (word.after_plus or (mode is Mode.BLENDED and event == heard)):
+        mode, heard = Mode.CLASS, event
+    elif event and not (mode is Mode.BLENDED and heard in labels_in(event)):
+        return replace(plain, mode=Mode.CLASS)  # Beside another class, the word is only a word.
     rest = tuple(token for token in tokens if token is not word)
-    return replace(plain, mode=mode, tokens=rest, heard=event or heard, class_word=word)
+    return replace(plain, mode=mode, tokens=rest, heard=heard, class_word=word)
 
 
 def _find_class(tokens: tuple[Token, ...]) -> tuple[Mode, Token, str] | None:

@@ -76,7 +76,7 @@ def _parts(
     if reading.mode is Mode.BLENDED and not pool.words:
         said = pool.has_all(reading.with_class_word)
         only_heard = replace(pool.narrowed(~said), also=Q())
-        has_word = replace(pool, labels=[], also=pool.also) if pool.also else pool.narrowed(said)
+        has_word = replace(pool, labels=[])
         return [(has_word, keys, order), (only_heard, keys, ["-probability", "-pk"])]
     return [(pool, keys, order)]
 
@@ -121,9 +121,11 @@ def _keys(pool: Pool, reading: Reading, criteria: Criteria) -> list[Any]:
 
 def _blend(pool: Pool, reading: Reading) -> Any:
     most = _IN_TAGS * len(reading.with_class_word) + 1
+    is_heard, is_said = Q(label=reading.heard), pool.has_all(reading.with_class_word)
+    # A recording's words say nothing for a moment of it that sounds like something else.
     return (
-        _worth(Q(label=reading.heard), F("probability"))
-        + _worth(pool.has_all(reading.with_class_word), _WORDS_WORTH)
+        _worth(is_heard, F("probability"))
+        + _worth(is_said & is_heard if pool.holds_moments else is_said, _WORDS_WORTH)
         + _relevance(pool, reading) * Value(_RELEVANCE_WORTH / most)
     )
 

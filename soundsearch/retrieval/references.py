@@ -38,7 +38,7 @@ def locate_among(
                 keys.append(key)
     hits = list(map(Hit, entries.filter(sound__in=keys).values_list("pk", flat=True)))
     if places:
-        moments = moments.filter(reduce(or_, places))
+        moments = moments.filter(reduce(or_, places)).order_by("duration")
         hits += [Hit(*row) for row in moments.values_list("entry", "pk")]
     return hits
 

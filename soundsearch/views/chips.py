@@ -1,11 +1,13 @@
 """The classes to narrow by, grouped by material, each with its count."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from classifier.taxonomy import KINDS, MATERIALS, OTHER
 from soundsearch.retrieval import Page
 from soundsearch.retrieval.counting import Count
-from soundsearch.retrieval.query import Mode
+from soundsearch.retrieval.query import Mode, read
 from soundsearch.views.links import Links
 from soundsearch.vocabulary import CLASSES, SoundClass
 
@@ -48,8 +50,20 @@ class Chips:
         ]
 
     def _chip(self, name: str) -> Chip:
-        reading = self.page.reading
-        selected = name == reading.heard and reading.mode is not Mode.BLENDED
+        reading, criteria = self.page.reading, self.page.criteria
+        is_blend = reading.mode is Mode.BLENDED
+        selected = name == (criteria.event if is_blend else reading.heard)
+        query = criteria.query if is_blend else reading.text
         # Following the selected chip lets go of the class and keeps the words.
-        url = self.links.to(query=reading.text, event=None if selected else name, kind=None)
-        return Chip(CLASSES[name], self.page.classes[name], url, selected)
+        changes: dict[str, Any] = {
+            "query": query,
+            "event": None if selected else name,
+            "kind": None,
+        }
+        if not (is_blend or selected) and self._would_blend:
+            changes["literal"] = 1  # The count is of these very words.
+        return Chip(CLASSES[name], self.page.classes[name], self.links.to(**changes), selected)
+
+    @cached_property
+    def _would_blend(self) -> bool:
+        return read(self.page.reading.text).mode is Mode.BLENDED

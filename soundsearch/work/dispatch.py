@@ -58,7 +58,8 @@ def send(name: str, calls: Sequence[tuple[Any, ...]], *, countdown: float | None
     global _resting_until
     task: Any = current_app.tasks[name]
     if task.app.conf.task_always_eager:
-        return not countdown and _run_eagerly(task, calls)
+        # Nothing can wait here, so a delayed task is left to the reconcile, like a lost one.
+        return bool(countdown) or _run_eagerly(task, calls)
     if time.monotonic() < _resting_until:
         return False
     routing = {"queue": queue} if (queue := options().QUEUE) else {}

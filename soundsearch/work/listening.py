@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = (2, 15)
 MAX_ATTEMPTS = len(RETRY_SECONDS) + 1
+_KILLS_WORKERS = f"The worker stopped on this file {MAX_ATTEMPTS} times. It may be damaged."
 
 
 class Postponed(Exception):
@@ -44,8 +45,8 @@ def listen(lease: Lease, progress: Progress) -> None:
         indexing.forget([job.pk])
         return
     outcome = Outcome(lease, sound, indexing.audio_version(sound, source))
-    if job.attempts > MAX_ATTEMPTS:
-        outcome.failed(f"The worker stopped on this file {MAX_ATTEMPTS} times. It may be damaged.")
+    if job.attempts > MAX_ATTEMPTS + 1:  # Even reading the bytes stops the worker.
+        outcome.failed(_KILLS_WORKERS)
         return
     try:
         with lease.kept_alive(), one_core():
@@ -69,6 +70,9 @@ def _attempt(outcome: Outcome, source: SoundSource, progress: Progress) -> None:
     job, model = outcome.lease.job, active_model()
     with _opened(outcome.sound, source) as (file, digest):
         outcome.audio_digest = digest
+        if job.attempts > MAX_ATTEMPTS:
+            outcome.failed(_KILLS_WORKERS)
+            return
         is_current = Analysis.objects.filter(pk=job.pk, feature_key=model.features)
         if not job.force and digest == job.entry.audio_digest and is_current.exists():
             outcome.unchanged()

@@ -16,6 +16,7 @@ from soundsearch.classifiers import active_model
 from soundsearch.learning import rescoring
 from soundsearch.models import (
     Analysis,
+    Correction,
     Entry,
     Prediction,
     Priority,
@@ -94,7 +95,11 @@ class Outcome:
         )
 
     def failed(self, reason: str) -> None:
-        self.without_label(State.FAILED, reason)
+        """The fault may be the worker's, so what is known of the same audio is kept."""
+        if self._is_other_audio():
+            self.without_label(State.FAILED, reason)
+        else:
+            self._store(state=State.FAILED, reason=reason)
 
     def unreachable(self, reason: str) -> None:
         """With no version on record, the reconcile tries again once the storage answers."""
@@ -120,9 +125,14 @@ class Outcome:
             Entry.objects.filter(pk=pk).update(finished_at=timezone.now(), **usual | changes)
             if self._is_other_audio():
                 labelling.withdraw_corrections(pk, self.audio_version)
+            elif self.audio_digest:
+                Correction.objects.filter(entry=pk, active=True).update(
+                    audio_version=self.audio_version
+                )
             also()
             verdicts.settle([pk])
         return True
 
     def _is_other_audio(self) -> bool:
-        return self.audio_digest not in ("", self.lease.job.entry.audio_digest)
+        before = self.lease.job.entry.audio_digest
+        return bool(before and self.audio_digest) and before != self.audio_digest

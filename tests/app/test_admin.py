@@ -7,6 +7,7 @@ from soundsearch.models import Correction, Moment
 from tests.app.conftest import hidden_fields, soup
 from tests.app.test_pages import HOSTILE
 from tests.library import titles
+from tests.sounds import clip
 
 ADMIN = "/admin/soundsearch/"
 LIST, QUEUE = f"{ADMIN}entry/", f"{ADMIN}entry/review/"
@@ -145,3 +146,13 @@ def test_the_status_page_gives_reasons_and_retries(library, moderator):
     for data in ({"sound": str(sound.pk)}, {}):
         assert "1 pending" in soup(moderator.post(url, data, follow=True)).text
         library.work()
+
+
+def test_a_verdict_on_audio_that_was_replaced_meanwhile_is_refused(library, moderator):
+    sound = library.upload(audio="door")
+    library.work()
+    queue, listing = soup(moderator.get(QUEUE)), soup(moderator.get(LIST))
+    library.replace_audio(sound, clip("gusts"))
+    moderator.post(QUEUE, hidden_fields(queue) | {"label": "impact"})
+    assert "The audio has changed" in act(moderator, LIST, listing, "confirm").text
+    assert not Correction.objects.exists()

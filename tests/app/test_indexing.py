@@ -225,3 +225,31 @@ def test_a_host_that_runs_tasks_eagerly_can_backfill(library, monkeypatch, setti
     settings.CELERY_TASK_ALWAYS_EAGER = True
     reconciling.reconcile()
     assert status()["done"] == 6
+
+
+def test_a_broken_worker_keeps_what_is_known_of_unchanged_audio(library, monkeypatch):
+    sound = library.upload(audio="door")
+    library.work()
+    monkeypatch.setattr("soundsearch.work.listening.analyse", None)
+    soundsearch.enqueue(sound, force=True)
+    run_retries(library)
+    assert (library.entry(sound).state, search("impact").count) == ("failed", 1)
+
+
+def test_a_text_index_lost_in_a_dump_is_rebuilt_without_decoding(library):
+    library.upload("Door", "door")
+    library.work()
+    emptying = {
+        "sqlite": "DELETE FROM soundsearch_text",
+        "postgresql": "UPDATE soundsearch_entry SET words = ''",
+    }
+    connection.cursor().execute(emptying[connection.vendor])
+    assert (reconciling.reconcile().queued, search("door + impact").count) == (0, 1)
+
+
+def test_an_eager_host_tries_a_missing_file_once_and_does_not_wait_for_it(library, settings):
+    sound = library.upload()
+    shutil.rmtree(settings.MEDIA_ROOT)
+    settings.CELERY_TASK_ALWAYS_EAGER = True
+    soundsearch.enqueue(sound, force=True)
+    assert Job.objects.get().attempts == 1

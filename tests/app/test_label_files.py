@@ -99,3 +99,13 @@ def test_the_admin_applies_a_preview_whole_or_not_at_all(sounds, moderator):
     assert in_force() == [("music", None, None)]
     moderator.post(IMPORT, hidden_fields(preview()))
     assert [label for label, *_ in in_force()] == ["impact", "wind"]
+
+
+def test_nested_ranges_import_and_a_changed_range_is_a_change(sounds):
+    yard = sounds[1]
+    relabel(yard, "ripple", start=5, end=15)
+    rows = "".join(f"\n{yard.pk},{row}" for row in ("splash,32,33", "wind,30,45", "ripple,5,20"))
+    label_files.apply(
+        label_files.preview(f"id,label,start,end{rows}".encode(), Entry.objects.all())[0], None
+    )
+    assert in_force() == [("ripple", 5, 20), ("wind", 30, 45), ("splash", 32, 33)]

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
@@ -6,6 +8,7 @@ import soundsearch
 from demo.synthesis import wav
 from soundsearch import labelling, relabel, review, search, similar, timeline
 from soundsearch.models import Correction, Entry
+from soundsearch.reconciling import reconcile
 from soundsearch.sources import SoundSource
 from tests.library import titles
 from tests.sounds import clip, scene
@@ -169,3 +172,26 @@ def test_relabelling_needs_its_permission_or_the_hosts_own_check(library, modera
     assert [status(Client()), status(staff), status(moderator, hidden)] == [403, 403, 404]
     monkeypatch.setattr(SoundSource, "can_moderate", lambda self, r: r.user.username == "staff")
     assert [status(moderator), status(staff)] == [403, 200]
+
+
+def test_before_its_first_analysis_a_moved_file_keeps_its_correction_and_a_new_one_does_not(
+    library, settings
+):
+    moved, replaced = library.upload(audio="door"), library.upload(audio="door")
+    for sound in (moved, replaced):
+        relabel(sound, "drip")
+    library.replace_audio(replaced, clip("gusts"))
+    for file in settings.MEDIA_ROOT.iterdir():
+        os.utime(file, (0, 0))
+    reconcile()
+    library.work()
+    assert (library.entry(moved).label, library.entry(replaced).label) == ("drip", "wind")
+
+
+def test_a_short_correction_leaves_the_long_moment_around_it(library):
+    sound = library.add("Yard", duration=99)
+    library.add_moments(sound, (5, 15, "drip", 0.9), (25, 35, "drip", 0.9))
+    relabel(sound, "ripple", start=5, end=15)
+    for start in (8, 28):
+        relabel(sound, "splash", start=start, end=start + 0.5)
+    assert events(sound) == [(5, "ripple"), (8, "splash"), (25, "drip"), (28, "splash")]

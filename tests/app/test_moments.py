@@ -140,3 +140,9 @@ def test_a_long_file_lets_a_short_upload_go_first(library, monkeypatch):
     (task, arguments, _), *_ = library.messages()
     app.tasks[task].apply(arguments, throw=True)
     assert order == ["short", "long"]
+
+
+def test_a_blend_keeps_the_moments_that_plain_text_finds_but_last(library):
+    library.add_moments(library.add("Door slam street", duration=60), (5, 6, "drip", 0.9))
+    library.add("Door", "impact", 0.4)
+    assert starts(search("door slam")) == [None, 5]

@@ -1,3 +1,4 @@
+import django
 import pytest
 from bs4 import BeautifulSoup
 from django.template import Context, Template
@@ -67,6 +68,7 @@ def test_the_page_loads_nothing_from_elsewhere(doors, visit):
         {"query": "\0"},
         {"event": "bang"},
         {"page": "x"},
+        {"ids": "9" * 30},
         {"page_size": 999},
         {"max_duration": "nan"},
     ],
@@ -126,3 +128,34 @@ def test_the_front_page_is_a_directory_of_kinds_materials_and_events(doors, visi
         "impact": "1",
     }
     assert shown(visit(link(page, "Solid"))) == ["Front door"]
+
+
+@pytest.mark.skipif(django.VERSION < (5, 1), reason="the middleware came with Django 5.1")
+def test_a_site_behind_a_login_is_not_open_through_the_api(library, client, settings):
+    settings.MIDDLEWARE = [
+        *settings.MIDDLEWARE,
+        "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    ]
+    assert (client.get(PAGE).status_code, client.get(API).status_code) == (302, 403)
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        {"query": "crash"},
+        {"query": "door slam"},
+        {"query": "door slam", "event": "music"},
+        {"query": "door"},
+    ],
+)
+def test_every_chip_gives_as_many_results_as_it_says(doors, library, visit, search):
+    for title, label in [
+        ("Crash cymbal", "music"),
+        ("Door slam song", "music"),
+        ("Door slam", "rolling"),
+    ]:
+        library.add(title, label)
+    chips = visit(**search).select(".ss-classes a[href]:not([aria-current])")
+    assert [len(visit(chip["href"]).select("#ss-results > ol > li")) for chip in chips] == [
+        int(chip.select_one(".ss-count").text) for chip in chips
+    ]

@@ -100,6 +100,9 @@ def test_a_second_round_is_not_judged_on_what_the_active_model_learnt(site):
     train("--no-activate")
     reviewed = Comparison.from_json(TrainedModel.objects.latest("pk").comparison).reviewed
     assert (len(reviewed.truth), reviewed.active) == (10, reviewed.candidate)
+    train("--rollback")
+    with pytest.raises(CommandError, match="compared with another"):
+        train("--activate", TrainedModel.objects.latest("pk").pk)
 
 
 def test_too_few_corrections_give_a_clear_message(library):

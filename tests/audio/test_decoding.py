@@ -11,7 +11,7 @@ from classifier.audio.waveform import PEAKS, Waveform
 from classifier.errors import AudioTooLong, SilentAudio, UnreadableAudio
 from demo.synthesis import RATE, render, wav
 from tests import needs
-from tests.sounds import clip, encode, silence
+from tests.sounds import clip, encode, scene, silence
 
 FORMATS = {
     "WAV 24-bit 96 kHz": ("wav", "pcm_s24le", {"rate": 96_000}),
@@ -172,3 +172,24 @@ def test_the_waveform_shows_a_peak_where_it_is(block):
         waveform.add(samples[start : start + block])
     peaks = waveform.peaks()
     assert (len(peaks), peaks.index(255), sum(peaks)) == (PEAKS, 450, 255)
+
+
+@pytest.mark.parametrize("start", [0.5, 5.5, 66, 125.5])
+def test_a_long_recording_is_classified_by_its_event_wherever_that_is(start):
+    samples = scene(130, (start, "splash"), noise=0.0005)
+    assert heard(wav(samples)).prediction.label == "splash"
+
+
+def test_big_endian_wav():
+    samples = (render("door") * 32767).astype(">i2").tobytes()
+    form = struct.pack(">4sIHHIIHH", b"fmt ", 16, 1, 1, RATE, 2 * RATE, 2, 16)
+    body = b"WAVE" + form + b"data" + struct.pack(">I", len(samples)) + samples
+    assert heard(b"RIFX" + struct.pack(">I", len(body)) + body).prediction.label == "impact"
+
+
+def test_noise_shaped_dither_is_silence_but_a_faint_sound_is_not():
+    shaped = np.diff(np.random.default_rng(0).triangular(-0.6, 0, 0.6, 3 * RATE), 4)
+    with pytest.raises(SilentAudio):
+        heard(wav(np.diff(np.round(2 * shaped), 2) / 32767))
+    for name in ("gusts", "crumple"):
+        assert heard(wav(render(name) / 1000)).duration > 1

@@ -2,12 +2,12 @@
 
 import io
 import socket
-import struct
 import tracemalloc
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
@@ -108,18 +108,32 @@ def test_a_playlist_posing_as_audio_opens_nothing_else(tmp_path, monkeypatch, pl
             listener.accept()
 
 
-def days_at_one_hertz():
-    data = bytearray(wav(np.tile(render("gusts")[:1000], 200)))
-    data[24:32] = struct.pack("<II", 1, 2)
-    return bytes(data)
+@cache
+def a_day_of_silence():
+    buffer, block = io.BytesIO(), np.zeros((1, 2**20), dtype=np.int16)
+    with av.open(buffer, "w", "flac") as output:
+        track = output.add_stream("flac", rate=500, layout="mono", options={"frame_size": "4096"})
+        for _ in range(42):
+            frame = av.AudioFrame.from_ndarray(block, "s16", "mono")
+            frame.sample_rate = 500
+            output.mux(track.encode(frame))
+        output.mux(track.encode(None))
+    return buffer.getvalue()
 
 
-def test_a_small_file_that_decodes_to_days_is_refused_in_little_memory():
-    data = days_at_one_hertz()
+def test_a_rate_that_no_sound_has_is_refused():
+    with pytest.raises(UnreadableAudio, match="1 Hz, is too low"):
+        analyse(io.BytesIO(wav(render("door"), rate=1)))
+
+
+@pytest.mark.parametrize("use", [analyse, Segmenter().file], ids=["classify", "segment"])
+def test_a_small_file_that_decodes_to_a_day_is_refused_before_any_analysis(use):
+    data = a_day_of_silence()
+    assert len(data) < 200_000
     tracemalloc.start()
     try:
         with pytest.raises(AudioTooLong, match="limit of 6 hours"):
-            analyse(io.BytesIO(data))
-        assert tracemalloc.get_traced_memory()[1] < 50_000_000
+            use(io.BytesIO(data))
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
     finally:
         tracemalloc.stop()

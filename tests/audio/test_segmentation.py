@@ -147,3 +147,9 @@ def test_the_command_prints_another_programs_format(tmp_path, capsys):
     (tmp_path / "a.wav").write_bytes(wav(scene(5, (2, "door"))))
     assert main(["segment", str(tmp_path / "a.wav"), "--format", "audacity"]) == 0
     assert capsys.readouterr().out.endswith("\timpact\n")
+
+
+def test_a_soft_knock_beside_a_loud_one_is_found():
+    samples = scene(8, (3, "block"), noise=0.0001)
+    samples[round(3.45 * RATE) :][: len(render("block"))] += render("block") / 20
+    assert [moment.start for moment in segment(samples)] == pytest.approx([3, 3.45], abs=0.04)

@@ -63,3 +63,10 @@ def test_a_fold_is_a_whole_number_however_it_is_written(tmp_path):
     (tmp_path / "manifest.csv").write_text("path,label,fold\na,wind,#DIV/0!\n")
     with pytest.raises(DatasetError, match="line 2 has the fold '#DIV/0!'"):
         read_dataset(tmp_path)
+
+
+def test_linked_label_folders_count_and_a_loop_of_links_ends(dataset, tmp_path):
+    (tmp_path / "Environmental").symlink_to(dataset / "wind")
+    (tmp_path / "music").symlink_to(dataset / "music")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    assert [clip.label for clip in read_dataset(tmp_path)] == ["other"] * 6 + ["music"] * 6

@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 
 from soundsearch import relabel, search, similar
 from soundsearch.models import Entry, Job
+from tests.app.test_examples import send
 from tests.library import titles
 from tests.servers import Worker, wait_for
 from tests.sounds import clip
@@ -65,3 +66,13 @@ def test_python_searches_by_a_file_through_a_worker(library, redis):
         library.upload("Moor", "gusts")
         wait_for(finished)
         assert titles(similar(io.BytesIO(clip("gusts", 9)))) == ["Moor", "Door"]
+
+
+def test_an_example_sent_while_the_broker_was_down_is_published_when_it_is_back(
+    library, redis, client
+):
+    redis.kill()
+    url = send(client).json()["results"]
+    assert "No worker is answering" in client.get(url).json()["detail"]
+    redis.start()
+    assert "Listening" in client.get(url).json()["detail"]

@@ -37,10 +37,15 @@ class TextIndex(ABC):
     def write(self, documents: Mapping[int, Document]) -> None: ...
 
     @abstractmethod
-    def relabelled(self, labels: Mapping[int, str]) -> None: ...
+    def relabelled(self, entry_ids: Sequence[int]) -> None:
+        """The labels of these entries, or of their moments, have changed."""
 
     @abstractmethod
     def remove(self, entry_ids: Sequence[int]) -> None: ...
+
+    @abstractmethod
+    def lacking(self) -> Q:
+        """Entries that the index has nothing of, as after `loaddata`."""
 
     def has_all(self, terms: Sequence[Term], path: str = "") -> Q:
         return self._matches(self._all(terms), path)
@@ -48,8 +53,9 @@ class TextIndex(ABC):
     def has_any(self, terms: Sequence[Term], path: str = "") -> Q:
         return self._matches(self.OR.join(map(self._term, terms)), path)
 
-    def has_all_and_label(self, terms: Sequence[Term], labels: Sequence[str]) -> Q:
-        return self.has_all(terms) & Q(label__in=labels)
+    def has_all_and_label(self, terms: Sequence[Term], labels: Sequence[str], path: str = "") -> Q:
+        """With a `path`, the labels are those of moments."""
+        return self.has_all(terms, path) & Q(label__in=labels)
 
     def _all(self, terms: Sequence[Term]) -> str:
         return self.AND.join(map(self._term, terms))

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import BooleanField, F, Func, Q, Value
+from django.db.models.expressions import RawSQL
 
 from soundsearch.backends.text.base import Document, TextIndex
 from soundsearch.words import Phrase
@@ -33,11 +34,14 @@ class PostgreSQLIndex(TextIndex):
             [(_vector(document), pk) for pk, document in documents.items()],
         )
 
-    def relabelled(self, labels: Mapping[int, str]) -> None:
+    def relabelled(self, entry_ids: Sequence[int]) -> None:
         """Nothing: PostgreSQL combines this index with the label's own."""
 
     def remove(self, entry_ids: Sequence[int]) -> None:
         """Nothing: the words go with their row."""
+
+    def lacking(self) -> Q:
+        return Q(RawSQL("length(words) = 0", [], BooleanField()))
 
     def _phrase(self, stems: Phrase) -> str:
         return "(" + " <-> ".join(map(_lexeme, stems)) + ")"
