@@ -41,6 +41,9 @@ def grow(size: int, *, features: bool = False) -> None:
     from tests.hosts.plain.models import Sound
 
     Path(settings.MEDIA_ROOT, "stand-in.wav").open("a").close()
+    on_postgresql = connection.vendor == "postgresql"
+    if on_postgresql:  # Building it afterwards is far quicker than keeping it up.
+        connection.cursor().execute("DROP INDEX soundsearch_entry_words")
     for start in trange(Sound.objects.count(), size, _BATCH, desc="Filling", disable=None):
         with transaction.atomic():
             _add(list(range(start + 1, min(start + _BATCH, size) + 1)), features)
@@ -49,8 +52,12 @@ def grow(size: int, *, features: bool = False) -> None:
             no_style(), [Sound, Entry, Moment, Vector]
         ):
             cursor.execute(statement)
-        if connection.vendor == "postgresql":  # As autovacuum would.
-            cursor.execute("VACUUM ANALYZE")
+        if on_postgresql:
+            cursor.execute("SET maintenance_work_mem = '1GB'")
+            cursor.execute(
+                "CREATE INDEX soundsearch_entry_words ON soundsearch_entry USING gin (words)"
+            )
+            cursor.execute("VACUUM ANALYZE")  # As autovacuum would.
 
 
 @cache

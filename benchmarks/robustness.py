@@ -75,6 +75,16 @@ def main() -> None:
         for n, name in enumerate(CONDITIONS)
     }
     print(Table("Held-out clips", rows).text())
+    guesses = [p for model, test in folds for p in model.predict(test.features, test.key)]
+    seconds = [float(clips[n].details["seconds"]) for _, test in folds for n in test.clips]
+    music = [
+        (s >= 5, p.kind == "music")
+        for s, p, label in zip(seconds, guesses, labels, strict=True)
+        if label == "music"
+    ]
+    for name, is_long in (("5 s or more", True), ("under 5 s", False)):
+        right = [hit for long, hit in music if long == is_long]
+        print(f"Music recall, {len(right)} clips of {name}: {np.mean(right):.3f}")
     others = read_dataset(SOUNDS / "esc10")
     share = np.mean([analyse(clip.path).prediction.kind == "environmental" for clip in others])
     print(f"ESC-10 clips that the shipped model calls environmental: {share:.3f}")

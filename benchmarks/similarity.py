@@ -53,7 +53,6 @@ def recall(media: Path) -> None:
     grow(200_000)
     share = Entry.objects.filter(label="pour", duration__lt=10).count() / 200_000
     print(f"The 1% filter keeps {share:.2%}.")
-    connection.cursor().execute("SET maintenance_work_mem = '1GB'")
     truth, rows = {}, {}
     for backend in ("exact", "pgvector"):
         settings.SOUNDSEARCH["VECTOR_BACKEND"] = backend

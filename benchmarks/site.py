@@ -13,6 +13,11 @@ from django.db import connection
 
 from tests.servers import PostgreSQL
 
+SQLITE_OPTIONS = {
+    "transaction_mode": "IMMEDIATE",
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA mmap_size=2000000000",
+}
+
 
 @contextmanager
 def temporary_site(database: str = "sqlite") -> Iterator[Path]:
@@ -29,7 +34,7 @@ def temporary_site(database: str = "sqlite") -> Iterator[Path]:
         )
         django.setup()
         if database == "sqlite":  # As docs/production.md advises.
-            connection.cursor().execute("PRAGMA journal_mode=WAL")
+            connection.settings_dict["OPTIONS"].update(SQLITE_OPTIONS)
         settings.SOUNDSEARCH["VECTOR_CACHE"] = folder
         call_command("migrate", run_syncdb=True, verbosity=0)
         yield Path(folder)

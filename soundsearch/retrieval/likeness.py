@@ -37,6 +37,8 @@ class Likeness:
 
 def likeness(criteria: Criteria, request: HttpRequest | None) -> Likeness | None:
     """None unless the search is by example."""
+    if not (criteria.example or criteria.more) and criteria.similar_to is None:
+        return None
     more, less = (locate(references, request) for references in (criteria.more, criteria.less))
     example: Result | None
     if criteria.example:

@@ -71,11 +71,16 @@ class Pool:
 
     def saying(self, terms: Sequence[Term], labels: Sequence[str] | None) -> Q:
         """The text has the terms, and the label is one of these, if any are given."""
-        if terms and labels is None and self.holds_moments:
-            labels = GAVER_EVENTS  # Says no more, but lets the index skip sounds without moments.
-        if terms and labels:
-            return text_index(self.rows.db).has_all_and_label(terms, labels, self.path())
-        return self.has_all(terms) if labels is None else Q(label__in=labels)
+        if not terms:
+            return Q() if labels is None else Q(label__in=labels)
+        if labels is None and not self.holds_moments:
+            return self.has_all(terms)
+        # For moments, any label at all lets the index skip the sounds that have none.
+        index, of_label = text_index(self.rows.db), Q() if labels is None else Q(label__in=labels)
+        found = index.has_all_and_label(terms, labels or GAVER_EVENTS, self.path())
+        return found & (
+            of_label if self.holds_moments or not labels else index.if_it_helps(of_label)
+        )
 
 
 def pools(reading: Reading, criteria: Criteria, request: HttpRequest | None) -> list[Pool]:

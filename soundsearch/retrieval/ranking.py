@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Case, F, FloatField, Q, Value, When
 
+from soundsearch.backends.text import text_index
 from soundsearch.models import Entry
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.matching import Pool, without_floods
@@ -90,6 +91,7 @@ def _most_downloaded_best_matches(
     is_top = [_holds("tag_terms", term) for term in sounds.words]
     if len(reading.in_order) > 1:
         is_top.append(_in_order(sounds, reading))
+    is_top.append(text_index(sounds.rows.db).if_it_helps(sounds.has_all(sounds.words)))
     ladder = Entry.objects.order_by("-downloads").values_list("downloads", flat=True)
     rung = ladder[_WALK_PER_RESULT * count + _WALK_AT_LEAST :].first() or 0
     top = sounds.rows.filter(*is_top, sounds.short, duration__isnull=False, downloads__gte=rung)

@@ -20,6 +20,8 @@ _REFERENCE = re.compile(r"(?P<key>[^\0]*?)(?:@(?P<time>[0-9]+(?:\.[0-9]+)?))?")
 
 def locate(references: Sequence[Any], request: HttpRequest | None) -> list[Hit]:
     """Also takes sounds and results. A hidden one is passed over like one that never existed."""
+    if not references:
+        return []
     return locate_among(
         references, visible_entries(request), visible_moments(request).exclude(label="")
     )

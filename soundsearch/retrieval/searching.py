@@ -38,14 +38,13 @@ def search(query: str = "", *, request: HttpRequest | None = None, **filters: An
         pools = list(map(like.candidates, pools))
         counts, hits = tally(pools), nearest(like.vector, pools, criteria.end)
     else:
-        others = [pool.without_words() for pool in pools]
-        pools = [matching.likeliest(pool, criteria) for pool in pools]
+        everything, pools = pools, [matching.likeliest(pool, criteria) for pool in pools]
         counts = tally(pools)
         hits = best(pools, reading, criteria, criteria.end, crowded=counts.total.capped)
         if criteria.sounds_like and reading.mode is Mode.TEXT and reading.required:
             # Seeds are whole sounds, since a recording's words say little about any one moment.
             seeds = best(pools[:1], reading, criteria, _SEEDS, crowded=counts.total.capped)
-            also = like_most_of(seeds, others, _SOUNDS_LIKE)
+            also = like_most_of(seeds, [pool.without_words() for pool in everything], _SOUNDS_LIKE)
     return Page(
         load_results(hits[criteria.offset :]),
         counts.total,

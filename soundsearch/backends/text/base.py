@@ -7,6 +7,14 @@ from django.db.models import Q
 
 from soundsearch.words import Phrase, Term
 
+# The labels of an entry and of its moments are terms too, such as 0impactx and 0impactm, which no
+# text produces. A common word with a class then visits only the entries that have both.
+SOUND, MOMENT = "x", "m"
+LABEL_TERMS = (
+    f"SELECT '0' || entry.label || '{SOUND}' AS term UNION SELECT '0' || label || '{MOMENT}' "
+    "FROM soundsearch_moment WHERE entry_id = entry.id AND rank IS NOT NULL"
+)
+
 
 @dataclass(frozen=True)
 class Document:
@@ -55,7 +63,13 @@ class TextIndex(ABC):
 
     def has_all_and_label(self, terms: Sequence[Term], labels: Sequence[str], path: str = "") -> Q:
         """With a `path`, the labels are those of moments."""
-        return self.has_all(terms, path) & Q(label__in=labels)
+        ending = MOMENT if path else SOUND
+        any_label = self.OR.join(self._phrase((f"0{label}{ending}",)) for label in labels)
+        return self._matches(f"{self._all(terms)}{self.AND}({any_label})", path)
+
+    @abstractmethod
+    def if_it_helps(self, condition: Q) -> Q:
+        """A condition that changes no result, or none where the planner would be misled by it."""
 
     def _all(self, terms: Sequence[Term]) -> str:
         return self.AND.join(map(self._term, terms))
@@ -63,10 +77,6 @@ class TextIndex(ABC):
     def _term(self, term: Term) -> str:
         spellings = (self.AND.join(map(self._phrase, phrases)) for phrases in term.alternatives)
         return "(" + self.OR.join(f"({spelling})" for spelling in spellings) + ")"
-
-    def _run(self, statement: str, rows: Sequence[Sequence[str | int]]) -> None:
-        with self.connection.cursor() as cursor:
-            cursor.executemany(statement, rows)
 
     @abstractmethod
     def _phrase(self, stems: Phrase) -> str: ...

@@ -10,8 +10,11 @@ from typing import Any
 from django.db.models import BooleanField, F, Func, Q, Value
 from django.db.models.expressions import RawSQL
 
-from soundsearch.backends.text.base import Document, TextIndex
+from classifier.taxonomy import LABELS
+from soundsearch.backends.text.base import LABEL_TERMS, MOMENT, SOUND, Document, TextIndex
 from soundsearch.words import Phrase
+
+_LABELS = f"array_to_tsvector(ARRAY({LABEL_TERMS}))"
 
 
 class _Matches(Func):
@@ -29,19 +32,32 @@ class PostgreSQLIndex(TextIndex):
     AND, OR = " & ", " | "
 
     def write(self, documents: Mapping[int, Document]) -> None:
-        self._run(
-            "UPDATE soundsearch_entry SET words = %s::tsvector WHERE id = %s",
-            [(_vector(document), pk) for pk, document in documents.items()],
+        self._update(
+            f"new.words::tsvector || {_LABELS} "
+            "FROM unnest(%s::bigint[], %s::text[]) AS new (id, words) WHERE entry.id = new.id",
+            [list(documents), list(map(_vector, documents.values()))],
         )
 
     def relabelled(self, entry_ids: Sequence[int]) -> None:
-        """Nothing: PostgreSQL combines this index with the label's own."""
+        every = [f"0{label}{ending}" for label in ("", *LABELS) for ending in (SOUND, MOMENT)]
+        self._update(
+            f"ts_delete(words, %s::text[]) || {_LABELS} WHERE id = ANY(%s) AND length(words) > 0",
+            [every, list(entry_ids)],
+        )
 
     def remove(self, entry_ids: Sequence[int]) -> None:
         """Nothing: the words go with their row."""
 
     def lacking(self) -> Q:
         return Q(RawSQL("length(words) = 0", [], BooleanField()))
+
+    def if_it_helps(self, condition: Q) -> Q:
+        return condition
+
+    def _update(self, words: str, parameters: list[list[Any]]) -> None:
+        if all(parameters):
+            with self.connection.cursor() as cursor:
+                cursor.execute(f"UPDATE soundsearch_entry entry SET words = {words}", parameters)
 
     def _phrase(self, stems: Phrase) -> str:
         return "(" + " <-> ".join(map(_lexeme, stems)) + ")"

@@ -1,24 +1,17 @@
-"""An FTS5 table, `soundsearch_text`, whose rowid is the entry's id.
-
-It also holds the labels of each entry and of its moments as terms, because SQLite cannot combine
-two indexes: a common word with a class would otherwise visit every entry that has the word.
-"""
+"""An FTS5 table, `soundsearch_text`, whose rowid is the entry's id."""
 
 from collections.abc import Mapping, Sequence
 
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
-from soundsearch.backends.text.base import Document, TextIndex
-from soundsearch.words import Phrase, Term
+from soundsearch.backends.text.base import LABEL_TERMS, Document, TextIndex
+from soundsearch.words import Phrase
 
-# Terms such as 0impactx and 0impactm. No word of a text is a digit followed by letters.
-_LABELS = """(
-    SELECT '0' || entry.label || 'x ' || coalesce((
-        SELECT group_concat(DISTINCT '0' || label || 'm') FROM soundsearch_moment
-        WHERE entry_id = entry.id AND rank IS NOT NULL
-    ), '') FROM soundsearch_entry entry WHERE entry.id = %s
-)"""
+_LABELS = (
+    f"(SELECT (SELECT group_concat(term, ' ') FROM ({LABEL_TERMS})) "
+    "FROM soundsearch_entry entry WHERE entry.id = %s)"
+)
 
 
 class SQLiteIndex(TextIndex):
@@ -43,10 +36,12 @@ class SQLiteIndex(TextIndex):
     def lacking(self) -> Q:
         return ~Q(pk__in=RawSQL("SELECT rowid FROM soundsearch_text", []))
 
-    def has_all_and_label(self, terms: Sequence[Term], labels: Sequence[str], path: str = "") -> Q:
-        any_label = self.OR.join(f'"0{label}{"m" if path else "x"}"' for label in labels)
-        found = self._matches(f"{self._all(terms)} AND ({any_label})", path)
-        return found & Q(label__in=labels) if path else found
+    def if_it_helps(self, condition: Q) -> Q:
+        return Q()  # SQLite always begins with the text index, however common the word.
+
+    def _run(self, statement: str, rows: Sequence[Sequence[str | int]]) -> None:
+        with self.connection.cursor() as cursor:
+            cursor.executemany(statement, rows)
 
     def _phrase(self, stems: Phrase) -> str:
         return '"' + " ".join(stems).replace('"', '""') + '"'
