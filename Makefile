@@ -9,7 +9,8 @@ demo: $(VENV)/requirements.txt
 	$(BIN)/python manage.py demo $(if $(FOLDER),"$(FOLDER)") $(if $(PORT),--port $(PORT))
 
 test: $(VENV)/requirements-dev.txt
-	SOUNDS="$(SOUNDS)" $(BIN)/python -m pytest $(ARGS)
+	SOUNDS="$(SOUNDS)" OPENBLAS_NUM_THREADS=1 \
+	$(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/requirements-dev.txt
 	$(BIN)/ruff check .

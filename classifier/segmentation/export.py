@@ -43,7 +43,7 @@ def _audacity(moments: Sequence[Moment], rate: int) -> str:
 
 
 def _sonic_visualiser(moments: Sequence[Moment], rate: int) -> str:
-    """A region layer. Times are in sample frames, and a region's value picks its colour."""
+    """A region layer. Times are in sample frames, and a region's value picks its row."""
 
     def add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
         return ElementTree.SubElement(parent, tag, {k: str(v) for k, v in attributes.items()})
