@@ -140,7 +140,7 @@ def _change(row: Row, entry: Entry | None, title: str) -> Change:
 
 
 def _seconds(text: str, entry: Entry) -> float:
-    if not re.fullmatch(r"\d+([.,]\d+)?", text):
+    if not re.fullmatch(r"\d+([.,]\d+)?([eE][+-]?\d+)?", text):
         raise ValueError(_("“%s” is not a time in seconds, such as 192.5.") % text)
     seconds, length = float(text.replace(",", ".")), (entry.duration or 0) + 0.01
     if re.fullmatch(r"[1-9]\d?,\d{3}", text) and seconds * 1000 <= length:

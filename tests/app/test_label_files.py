@@ -53,7 +53,7 @@ def test_an_export_imports_again_and_holds_no_formula(sounds, tmp_path):
             "{0};IMPACT\r\n;;;\r\n{1}; Drip ;192,25;194,00\r\n",
             "cp1252",
         ),
-        ("End\tStart\tLABEL\tId\n\t\tImpact\t{0}\n194\t192.2500\tdrip\t{1}\n", "utf-16"),
+        ("End\tStart\tLABEL\tId\n\t\tImpact\t{0}\n1.94E+02\t192.2500\tdrip\t{1}\n", "utf-16"),
         ('id;label;start;end\n"{0}";impact;;\n{0};impact;;\n{1};drip;192,25;194', "utf-8-sig"),
     ],
 )
