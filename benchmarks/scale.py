@@ -54,7 +54,7 @@ def requests(size: int) -> None:
             ask(cases[0])
         count = len(queries)
         list(map(ask, cases))
-        ours, plain = milliseconds(ask, cases * 20), milliseconds(icontains, cases * 2)
+        ours, plain = milliseconds(ask, cases * 10), milliseconds(icontains, cases)
         rows[name] = ours | {
             "queries": count,
             "icontains median ms": plain["median ms"],

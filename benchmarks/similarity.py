@@ -38,7 +38,7 @@ def latency() -> None:
     started = time.perf_counter()
     call_command("soundsearch_vectors")
     print(f"Building the matrix took {time.perf_counter() - started:.1f} s.")
-    ids, matrix = example_ids(200), SharedMatrix().current()
+    ids, matrix = example_ids(60), SharedMatrix().current()
     rows = {
         "the bare NumPy scan": milliseconds(lambda pk: (matrix @ matrix[pk]).argpartition(-15), ids)
     }
@@ -58,12 +58,12 @@ def recall(media: Path) -> None:
         settings.SOUNDSEARCH["VECTOR_BACKEND"] = backend
         call_command("soundsearch_vectors")
         for name, filters in FILTERS.items():
-            cases = [{"similar_to": pk, "page_size": 10, **filters} for pk in example_ids(200)]
+            cases = [{"similar_to": pk, "page_size": 10, **filters} for pk in example_ids(60)]
             found = [{result["id"] for result in ask(case)["results"]} for case in cases]
             shared = [len(a & b) for a, b in zip(found, truth.setdefault(name, found), strict=True)]
             rows[f"{backend}, {name}"] = {
                 "recall at 10": np.mean(shared) / 10,
-                **milliseconds(ask, cases),
+                **milliseconds(ask, cases[:30]),
             }
     print(Table("200,000 sounds", rows).text())
 

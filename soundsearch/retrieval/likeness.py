@@ -58,9 +58,11 @@ def likeness(criteria: Criteria, request: HttpRequest | None) -> Likeness | None
     return Likeness(refined(start, vectors_of(more), vectors_of(less)), example, own + less)
 
 
-def nearest(vector: np.ndarray, pools: Sequence[Pool], count: int) -> list[Hit]:
+def nearest(
+    vector: np.ndarray, pools: Sequence[Pool], count: int, *, few: bool = False
+) -> list[Hit]:
     def hits(asked: int) -> list[Hit]:
-        found = vector_index().nearest(vector, [pool.matches for pool in pools], asked)
+        found = vector_index().nearest(vector, [pool.matches for pool in pools], asked, few=few)
         rows = current_vectors().filter(pk__in=[neighbour.vector_id for neighbour in found])
         owners = {
             pk: (entry or recording, moment)

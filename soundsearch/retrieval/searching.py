@@ -36,7 +36,8 @@ def search(query: str = "", *, request: HttpRequest | None = None, **filters: An
     also: list[Hit] = []
     if like:
         pools = list(map(like.candidates, pools))
-        counts, hits = tally(pools), nearest(like.vector, pools, criteria.end)
+        counts = tally(pools)
+        hits = nearest(like.vector, pools, criteria.end, few=not counts.total.capped)
     else:
         everything, pools = pools, [matching.likeliest(pool, criteria) for pool in pools]
         counts = tally(pools)

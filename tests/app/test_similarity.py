@@ -66,15 +66,17 @@ def test_words_class_and_length_combine_with_the_example(sounds):
     assert titles(similar(example, query="!")) == titles(similar(example, ids=[])) == []
 
 
-def test_a_narrow_filter_still_fills_the_page_and_pages_are_whole(library, monkeypatch):
+@pytest.mark.parametrize("cap", [2, 10_000])
+def test_a_narrow_filter_still_fills_the_page_and_pages_are_whole(library, monkeypatch, cap):
+    monkeypatch.setattr("soundsearch.retrieval.counting.MAX_RESULTS", cap)
     for ranking in (exact._Scores, pgvector._Graph):
-        monkeypatch.setattr(ranking, "widths", (4, 8))
+        monkeypatch.setattr(ranking, "widths", (20, 24))
     example = library.add("example", vector=[1, 0])
-    for number in range(14):
-        library.add(f"{number:02}", "wind" if number > 10 else "drip", vector=[1, number // 2])
-    assert titles(similar(example, event="wind", page_size=2)) == ["11", "12"]
-    paged = [t for n in range(1, 8) for t in titles(similar(example, page=n, page_size=2))]
-    assert paged == [f"{number:02}" for number in range(14)]
+    for number in range(30):
+        library.add(f"{number:02}", "wind" if number > 26 else "drip", vector=[1, number // 2])
+    assert titles(similar(example, event="wind", page_size=2)) == ["27", "28"]
+    paged = [t for n in range(1, 16) for t in titles(similar(example, page=n, page_size=2))]
+    assert paged == [f"{number:02}" for number in range(30)]
 
 
 def test_feedback_pulls_and_pushes(sounds):

@@ -30,18 +30,20 @@ class Ranking(ABC):
 
 class VectorIndex(ABC):
     def nearest(
-        self, query: np.ndarray, pools: Sequence[QuerySet[Any]], count: int
+        self, query: np.ndarray, pools: Sequence[QuerySet[Any]], count: int, *, few: bool
     ) -> list[Neighbour]:
         """The nearest rows of the pools: querysets, already filtered, of models with a `vector`.
 
         The copy knows nothing of filters or visibility, so its candidates are checked in SQL.
+        If the pools are known to hold `few` rows, ranking those costs less than a second try.
         """
         ranking = self.ranking(query)
         allowed = [
             pool.filter(vector__space=load_space().id).values_list("vector", flat=True)
             for pool in pools
         ]
-        for width in (width for width in ranking.widths if width >= 1.5 * count):
+        widths = [width for width in ranking.widths if width >= 1.5 * count]
+        for width in widths[:1] if few else widths:
             candidates = ranking.top(width)
             ids = [candidate.vector_id for candidate in candidates]
             passed = {pk for pool in allowed for pk in pool.filter(vector__in=ids)}

@@ -14,7 +14,7 @@ _SAMPLE_EVERY = 32
 
 
 class _Scores(Ranking):
-    widths = (100, 500, 4000, 20_000)
+    widths = (100, 800, 5000)
 
     def __init__(self, scores: np.ndarray) -> None:
         self._scores = scores

@@ -62,7 +62,11 @@ class Command(BaseCommand):
         if folder is None and Sound.objects.exists():
             return
         try:
-            found = list(importing.recordings(folder) if folder else importing.synthetic_sounds())
+            found = list(
+                importing.recordings(folder.expanduser())
+                if folder
+                else importing.synthetic_sounds()
+            )
         except DatasetError as error:
             raise CommandError(error) from error
         if not found:
