@@ -43,7 +43,7 @@ def grow(size: int, *, features: bool = False) -> None:
     Path(settings.MEDIA_ROOT, "stand-in.wav").open("a").close()
     on_postgresql = connection.vendor == "postgresql"
     if on_postgresql:  # Building it afterwards is far quicker than keeping it up.
-        connection.cursor().execute("DROP INDEX soundsearch_entry_words")
+        connection.cursor().execute("DROP INDEX IF EXISTS soundsearch_entry_words")
     for start in trange(Sound.objects.count(), size, _BATCH, desc="Filling", disable=None):
         with transaction.atomic():
             _add(list(range(start + 1, min(start + _BATCH, size) + 1)), features)

@@ -1,8 +1,10 @@
 """Counts that stay quick on a large library by stopping early, and that say when they did."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
@@ -67,13 +69,21 @@ class _Survey:
     is_partial: bool
     has_all_short: bool
 
-    def count(self, labels: Sequence[str] | None, *, short: bool = True) -> Count:
-        found = Counter[int | None]()
+    @cached_property
+    def _by_label(self) -> dict[tuple[str, bool], list[tuple[int | None, int]]]:
+        grouped = defaultdict(list)
         for label, is_short, recording, rows in self.groups:
+            grouped[label, is_short].append((recording, rows))
+        return grouped
+
+    def count(self, labels: Sequence[str] | None, *, short: bool = True) -> Count:
+        found: dict[int | None, int] = defaultdict(int)
+        for (label, is_short), groups in self._by_label.items():
             if is_short == short and (labels is None or label in labels):
-                found[recording] += rows
+                for recording, rows in groups:
+                    found[recording] += rows
         sounds = found.pop(None, 0)
-        moments = sum(min(rows, MOMENTS_A_RECORDING) for rows in found.values())
+        moments = sum(map(min, found.values(), repeat(MOMENTS_A_RECORDING)))
         return Count(sounds + moments, not self.has_all_short if short else self.is_partial)
 
 
