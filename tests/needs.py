@@ -1,4 +1,4 @@
-"""Skip a test whose program or data is missing, and say why. In CI, fail instead."""
+"""Skip a test whose program or data is missing, and say why. In CI, a missing program fails."""
 
 import os
 import shutil
@@ -22,4 +22,6 @@ def program(*names):
 
 def recordings(name):
     folder = Path(os.environ.get("SOUNDS", ROOT.parent / "shared" / "sounds"), name)
-    return folder if folder.exists() else missing(f"the real recordings are not at {folder}")
+    if not folder.exists():  # Even in CI, which can install programs but not these.
+        pytest.skip(f"the real recordings are not at {folder}")
+    return folder
