@@ -1,23 +1,20 @@
 """Counts that stay quick on a large library by stopping early, and that say when they did."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import repeat
-from typing import Any
+from dataclasses import dataclass, replace
 
-from django.core.exceptions import EmptyResultSet
-from django.db import connections
-from django.db.models import BooleanField, ExpressionWrapper, F, IntegerField, QuerySet, Value
+from django.db.models import Max
 
 from classifier.taxonomy import labels_in
+from soundsearch.models import Entry
 from soundsearch.retrieval.criteria import MAX_RESULTS
-from soundsearch.retrieval.matching import MOMENTS_A_RECORDING, Pool
+from soundsearch.retrieval.matching import Pool
+from soundsearch.retrieval.survey import Peek, Row, survey
 from soundsearch.vocabulary import CLASSES
 
 ANY = ""
-_SCAN_FACTOR = 1.6
+LARGE_LIBRARY = 100_000
+_SAMPLE = 2000
 _MEMBERS = {ANY: None, **{name: labels_in(name) for name in CLASSES}}
 
 
@@ -40,77 +37,37 @@ class Tally:
     total: Count
     longer: Count
     classes: dict[str, Count]
+    leaders: list[list[Row] | None]
+    """For each pool, the answer to its `Peek`, if the counting found one."""
 
 
-def tally(pools: Sequence[Pool]) -> Tally:
-    """Each scan stops at the cap, and none is made whose answer is already known."""
+def tally(pools: Sequence[Pool], peeks: Sequence[Peek | None], *, rough: bool = False) -> Tally:
+    """Each scan stops at a cap, and none is made whose answer is already known.
+
+    A large library counts only a sample for the classes not chosen, and for all if `rough`.
+    """
+    is_large = (Entry.objects.aggregate(last=Max("pk"))["last"] or 0) > LARGE_LIBRARY
+    sample = _SAMPLE if is_large else MAX_RESULTS
     classes = dict.fromkeys(_MEMBERS, Count(0))
     total = longer = Count(0)
-    for pool in pools:
-        survey, labels = None, None if pool.also else pool.labels
-        if not classes[ANY].capped:
-            # A blend is narrowed by what it found. Any other search may switch to another class.
-            survey = _survey(pool, pool.wanted if pool.also else pool.with_words)
-            classes = {name: n + survey.count(_MEMBERS[name]) for name, n in classes.items()}
+    leaders: list[list[Row] | None] = [None] * len(pools)
+    for number, (pool, peek) in enumerate(zip(pools, peeks, strict=True)):
         if total.capped:
-            continue
-        if survey is None or (labels is not None and survey.is_partial):
-            survey, labels = _survey(pool, pool.wanted), None
-        total += survey.count(labels)
+            break
+        found = survey(pool, sample if rough else MAX_RESULTS, peek)
+        leaders[number] = found.leaders
+        total += Count(found.count(), not found.has_all_short)
         if not pool.holds_moments:
-            longer += survey.count(labels, short=False)
-    return Tally(total, longer, classes)
-
-
-@dataclass(frozen=True)
-class _Survey:
-    groups: list[tuple[str, bool, int | None, int]]
-    """A label, whether they are short enough, the recording if they are moments, and how many."""
-    is_partial: bool
-    has_all_short: bool
-
-    @cached_property
-    def _by_label(self) -> dict[tuple[str, bool], list[tuple[int | None, int]]]:
-        grouped = defaultdict(list)
-        for label, is_short, recording, rows in self.groups:
-            grouped[label, is_short].append((recording, rows))
-        return grouped
-
-    def count(self, labels: Sequence[str] | None, *, short: bool = True) -> Count:
-        found: dict[int | None, int] = defaultdict(int)
-        for (label, is_short), groups in self._by_label.items():
-            if is_short == short and (labels is None or label in labels):
-                for recording, rows in groups:
-                    found[recording] += rows
-        sounds = found.pop(None, 0)
-        moments = sum(map(min, found.values(), repeat(MOMENTS_A_RECORDING)))
-        return Count(sounds + moments, not self.has_all_short if short else self.is_partial)
-
-
-def _survey(pool: Pool, rows: QuerySet[Any]) -> _Survey:
-    """One scan counts the short and the long, unless the long crowd the short out of it."""
-    most = round(_SCAN_FACTOR * MAX_RESULTS)
-    groups = _grouped(pool, rows, most + 1)
-    if sum(group[-1] for group in groups) <= most:
-        return _Survey(groups, is_partial=False, has_all_short=True)
-    if sum(group[-1] for group in groups if group[1]) <= MAX_RESULTS:
-        groups = [group for group in groups if not group[1]]
-        groups += _grouped(pool, rows.filter(pool.short), MAX_RESULTS + 1)
-    has_all_short = sum(group[-1] for group in groups if group[1]) <= MAX_RESULTS
-    return _Survey(groups, is_partial=True, has_all_short=has_all_short)
-
-
-def _grouped(pool: Pool, rows: QuerySet[Any], limit: int) -> list[Any]:
-    recording = F("entry_id") if pool.holds_moments else Value(None, IntegerField())
-    sample = rows.values(
-        "label", short=ExpressionWrapper(pool.short, BooleanField()), recording=recording
-    )
-    try:
-        sql, parameters = sample[:limit].query.get_compiler(rows.db).as_sql()
-    except EmptyResultSet:
-        return []
-    # The ORM cannot group the rows of a slice.
-    with connections[rows.db].cursor() as cursor:
-        grouped = f"SELECT label, short, recording, count(*) FROM ({sql}) sample GROUP BY 1, 2, 3"
-        cursor.execute(grouped, parameters)
-        return cursor.fetchall()
+            longer += Count(found.count(short=False), found.is_partial)
+        # A blend is narrowed by what it found. Any other search may switch to another class.
+        if pool.labels is not None and not pool.also:
+            if classes[ANY].capped:
+                continue
+            found = survey(replace(pool, labels=None), sample)
+        classes = {
+            name: count + Count(found.count(_MEMBERS[name]), not found.has_all_short)
+            for name, count in classes.items()
+        }
+    if classes[ANY].capped:  # Then the moments may not have been counted.
+        classes = {name: replace(count, capped=True) for name, count in classes.items()}
+    return Tally(total, longer, classes, leaders)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import F, Q
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -13,11 +13,16 @@ from soundsearch import examples
 from soundsearch.backends.vectors import vector_index
 from soundsearch.backends.vectors.base import current_vectors
 from soundsearch.models import Example, State, unpacked
-from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.counting import Tally
+from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria
 from soundsearch.retrieval.errors import NoSuchExample, NotAnalysed
 from soundsearch.retrieval.matching import Pool, without_floods
 from soundsearch.retrieval.references import locate
 from soundsearch.retrieval.results import Hit, Result, load_results
+from soundsearch.retrieval.survey import Peek
+
+VECTOR_IDS = Peek([F("vector")], 2 * MAX_RESULTS)
+"""More than a scan can hold, and so all of them."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +64,17 @@ def likeness(criteria: Criteria, request: HttpRequest | None) -> Likeness | None
 
 
 def nearest(
-    vector: np.ndarray, pools: Sequence[Pool], count: int, *, few: bool = False
+    vector: np.ndarray, pools: Sequence[Pool], count: int, counted: Tally | None = None
 ) -> list[Hit]:
+    """If counting with `VECTOR_IDS` has listed every match, only those are compared."""
+    ranking, lists = vector_index().ranking(vector), counted.leaders if counted else [None]
+    listed = None if None in lists else [pk for rows in lists for (pk,) in rows or ()]
+
     def hits(asked: int) -> list[Hit]:
-        found = vector_index().nearest(vector, [pool.matches for pool in pools], asked, few=few)
+        if listed is None:
+            found = ranking.within([pool.matches for pool in pools], asked)
+        else:
+            found = ranking.among(listed, asked)
         rows = current_vectors().filter(pk__in=[neighbour.vector_id for neighbour in found])
         owners = {
             pk: (entry or recording, moment)

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from classifier.taxonomy import GAVER_EVENTS, LABELS, labels_in
+from classifier.taxonomy import LABELS, labels_in
 from soundsearch.backends.text import text_index
 from soundsearch.conf import options
 from soundsearch.models import Moment
@@ -43,11 +43,6 @@ class Pool:
         return self.rows.model is Moment
 
     @property
-    def with_words(self) -> QuerySet[Any]:
-        """Of any class and length."""
-        return self.rows.filter(self.saying(self.words, None))
-
-    @property
     def wanted(self) -> QuerySet[Any]:
         """Of any length."""
         return self.rows.filter(self.saying(self.words, self.labels) | self.also)
@@ -76,11 +71,11 @@ class Pool:
         if labels is None and not self.holds_moments:
             return self.has_all(terms)
         # For moments, any label at all lets the index skip the sounds that have none.
-        index, of_label = text_index(self.rows.db), Q() if labels is None else Q(label__in=labels)
-        found = index.has_all_and_label(terms, labels or GAVER_EVENTS, self.path())
-        return found & (
-            of_label if self.holds_moments or not labels else index.if_it_helps(of_label)
-        )
+        index = text_index(self.rows.db)
+        found = index.has_all_and_label(terms, labels or [], self.path())
+        # The index has a sound's own label, but only says that some moment of a recording has it.
+        is_exact = labels is None or (labels and not self.holds_moments)
+        return found if is_exact else found & Q(label__in=labels)
 
 
 def pools(reading: Reading, criteria: Criteria, request: HttpRequest | None) -> list[Pool]:
@@ -94,7 +89,10 @@ def pools(reading: Reading, criteria: Criteria, request: HttpRequest | None) -> 
     if reading.mode is Mode.BLENDED:
         within = _labels_in_all(criteria.event, criteria.kind)
         found = [replace(p, also=p.saying(reading.with_class_word, within)) for p in found]
-    return [_limited(pool, reading, criteria) for pool in found]
+    keys = None if criteria.ids is None else [sound_key(str(key)) for key in criteria.ids]
+    if keys and None in keys:
+        raise SearchError("ids", _("Some of these are not ids of sounds."))
+    return [_limited(pool, reading, keys) for pool in found]
 
 
 def _labels_in_all(*names: str | None) -> list[str] | None:
@@ -109,9 +107,13 @@ def likeliest(pool: Pool, criteria: Criteria) -> Pool:
     return pool
 
 
+def with_spares(count: int) -> int:
+    return count + count // 2 + 10
+
+
 def without_floods(best: Callable[[int], list[Found]], count: int) -> list[Found]:
     """The first `count` of `best`, with only a few moments of any one recording."""
-    asked = count + count // 2 + 10
+    asked = with_spares(count)
     while True:
         found, seen = best(asked), Counter[int]()
         kept = []
@@ -124,14 +126,9 @@ def without_floods(best: Callable[[int], list[Found]], count: int) -> list[Found
         asked *= 4
 
 
-def _limited(pool: Pool, reading: Reading, criteria: Criteria) -> Pool:
+def _limited(pool: Pool, reading: Reading, keys: list[Any] | None) -> Pool:
     if reading.mode is Mode.NOTHING:
         return replace(pool, rows=pool.rows.none())
     if reading.excluded:
         pool = pool.narrowed(~text_index(pool.rows.db).has_any(reading.excluded, pool.path()))
-    if criteria.ids is None:
-        return pool
-    keys = [sound_key(str(key)) for key in criteria.ids]
-    if None in keys:
-        raise SearchError("ids", _("Some of these are not ids of sounds."))
-    return pool.narrowed(Q(**{pool.path("sound__in"): keys}))
+    return pool if keys is None else pool.narrowed(Q(**{pool.path("sound__in"): keys}))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from soundsearch.retrieval.counting import Count
-from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria
 from soundsearch.retrieval.query import Reading
 from soundsearch.retrieval.results import Result
 
@@ -45,7 +45,8 @@ class Page:
 
     @property
     def has_next(self) -> bool:
-        return self.criteria.end < self.count
+        is_full = len(self.results) == self.criteria.size
+        return self.criteria.end < (MAX_RESULTS if self.total.capped and is_full else self.count)
 
     @property
     def has_previous(self) -> bool:

@@ -10,10 +10,12 @@ from django.db.models import Case, F, FloatField, Q, Value, When
 
 from soundsearch.backends.text import text_index
 from soundsearch.models import Entry
+from soundsearch.retrieval.counting import Tally
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.matching import Pool, without_floods
+from soundsearch.retrieval.matching import Pool, with_spares, without_floods
 from soundsearch.retrieval.query import Mode, Reading
 from soundsearch.retrieval.results import Hit
+from soundsearch.retrieval.survey import Peek, Row
 from soundsearch.words import Term
 
 _IN_TAGS, _IN_TITLE = 4.0, 2.0
@@ -29,36 +31,52 @@ class _Ranked(Hit):
     key: tuple[Any, ...] = field(default=(), compare=False)
 
 
+def peek(pool: Pool, reading: Reading, criteria: Criteria) -> Peek | None:
+    """What counting can fetch for `best` on its way. Without words, an index is quicker."""
+    if not pool.words:
+        return None
+    columns = [*_keys(pool, reading, criteria), F(pool.path("pk"))]
+    return Peek(columns, _peek_size(pool, criteria))
+
+
 def best(
     pools: Sequence[Pool],
     reading: Reading,
     criteria: Criteria,
     count: int,
-    *,
-    crowded: bool = False,
+    counted: Tally,
 ) -> list[Hit]:
-    """In a total order, so that pages neither skip nor repeat.
-
-    `crowded` says that too many sounds match to sort them all. It changes only the speed.
-    """
-    if crowded and (leaders := _most_downloaded_best_matches(pools[0], reading, criteria, count)):
-        return leaders
+    """In a total order, so that pages neither skip nor repeat. `counted` changes only the speed."""
+    is_crowded = counted.total.capped and counted.leaders[0] is None
+    if is_crowded and (top := _most_downloaded_best_matches(pools[0], reading, criteria, count)):
+        return top
     found: list[_Ranked] = []
-    for pool in pools:
-        fetch = partial(_fetch, _parts(pool, reading, criteria))
+    for pool, peeked in zip(pools, counted.leaders, strict=False):
+        fetch = partial(_fetch, pool, reading, criteria, peeked)
         found += without_floods(fetch, count) if pool.holds_moments else fetch(count)
     return list(sorted(found, key=attrgetter("key"), reverse=True)[:count])
 
 
-def _fetch(parts: Sequence[tuple[Pool, list[Any], list[Any]]], count: int) -> list[_Ranked]:
-    found = [
-        _Ranked(entry_id, key[-1] if pool.holds_moments else None, key=tuple(key))
-        for pool, keys, order in parts
-        for *key, entry_id in pool.matches.order_by(*order).values_list(*keys, pool.path("pk"))[
-            :count
+def _fetch(
+    pool: Pool, reading: Reading, criteria: Criteria, peeked: list[Row] | None, count: int
+) -> list[_Ranked]:
+    rows = peeked
+    if rows is None or count > _peek_size(pool, criteria):
+        rows = [
+            row
+            for part, keys, order in _parts(pool, reading, criteria)
+            for row in part.matches.order_by(*order).values_list(*keys, pool.path("pk"))[:count]
         ]
+    of_moments = pool.holds_moments
+    found = [
+        _Ranked(entry_id, pk if of_moments else None, key=(*map(float, key), pk))
+        for *key, pk, entry_id in rows
     ]
     return sorted(found, key=attrgetter("key"), reverse=True)[:count]
+
+
+def _peek_size(pool: Pool, criteria: Criteria) -> int:
+    return with_spares(criteria.end) if pool.holds_moments else criteria.end
 
 
 def _parts(
@@ -72,6 +90,8 @@ def _parts(
     if _is_by_probability(reading, criteria) and not pool.words:
         labels = pool.labels or []
         return [(replace(pool, labels=[label]), keys, ["-probability", "-pk"]) for label in labels]
+    if _is_by_probability(reading, criteria):  # A common word is soon met on a walk down the class.
+        pool = pool.narrowed(text_index(pool.rows.db).if_it_helps(Q(label__in=pool.labels)))
     # A constant needs no sorting, and would keep the database from using an index.
     order = [key.desc() for key in keys if not isinstance(key, Value)]
     if reading.mode is Mode.BLENDED and not pool.words:
@@ -86,12 +106,15 @@ def _most_downloaded_best_matches(
     sounds: Pool, reading: Reading, criteria: Criteria, count: int
 ) -> list[Hit] | None:
     """Walk down the downloads, and stop once enough sounds have the highest possible relevance."""
-    if reading.mode is not Mode.TEXT or sounds.labels is not None:
+    if reading.mode not in (Mode.TEXT, Mode.BASELINE) or sounds.labels is not None:
         return None
-    is_top = [_holds("tag_terms", term) for term in sounds.words]
-    if len(reading.in_order) > 1:
-        is_top.append(_in_order(sounds, reading))
-    is_top.append(text_index(sounds.rows.db).if_it_helps(sounds.has_all(sounds.words)))
+    has_words = sounds.has_all(sounds.words)
+    is_top = [has_words]
+    if reading.mode is Mode.TEXT:
+        is_top = [text_index(sounds.rows.db).if_it_helps(has_words)]
+        is_top += [_holds("tag_terms", term) for term in sounds.words]
+        if len(reading.in_order) > 1:
+            is_top.append(_in_order(sounds, reading))
     ladder = Entry.objects.order_by("-downloads").values_list("downloads", flat=True)
     rung = ladder[_WALK_PER_RESULT * count + _WALK_AT_LEAST :].first() or 0
     top = sounds.rows.filter(*is_top, sounds.short, duration__isnull=False, downloads__gte=rung)

@@ -51,5 +51,6 @@ def sound_key(text: str) -> Any:
     with suppress(ValidationError):
         key = field.to_python(text)
         field.run_validators(key)
-        return key
+        # Django 4.2 has no validator for the size of SQLite's integers.
+        return None if isinstance(key, int) and key.bit_length() > 63 else key
     return None

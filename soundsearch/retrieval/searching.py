@@ -11,10 +11,10 @@ from soundsearch.retrieval import matching
 from soundsearch.retrieval.counting import tally
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import NotAnalysed
-from soundsearch.retrieval.likeness import like_most_of, likeness, nearest
+from soundsearch.retrieval.likeness import VECTOR_IDS, like_most_of, likeness, nearest
 from soundsearch.retrieval.page import Page
 from soundsearch.retrieval.query import Mode, read
-from soundsearch.retrieval.ranking import best
+from soundsearch.retrieval.ranking import best, peek
 from soundsearch.retrieval.results import Hit, load_results
 
 _SEEDS = 20
@@ -36,21 +36,24 @@ def search(query: str = "", *, request: HttpRequest | None = None, **filters: An
     also: list[Hit] = []
     if like:
         pools = list(map(like.candidates, pools))
-        counts = tally(pools)
-        hits = nearest(like.vector, pools, criteria.end, few=not counts.total.capped)
+        counts = tally(pools, [VECTOR_IDS] * len(pools), rough=True)
+        hits = nearest(like.vector, pools, criteria.end, counts)
     else:
         everything, pools = pools, [matching.likeliest(pool, criteria) for pool in pools]
-        counts = tally(pools)
-        hits = best(pools, reading, criteria, criteria.end, crowded=counts.total.capped)
+        counts = tally(pools, [peek(pool, reading, criteria) for pool in pools])
+        hits = best(pools, reading, criteria, criteria.end, counts)
         if criteria.sounds_like and reading.mode is Mode.TEXT and reading.required:
             # Seeds are whole sounds, since a recording's words say little about any one moment.
-            seeds = best(pools[:1], reading, criteria, _SEEDS, crowded=counts.total.capped)
+            seeds = best(pools[:1], reading, criteria, _SEEDS, counts)
             also = like_most_of(seeds, [pool.without_words() for pool in everything], _SOUNDS_LIKE)
+    # The chosen class's chip must not show a sample's count beside the whole one.
+    is_plain_class = reading.mode is Mode.CLASS and not criteria.kind
+    chosen = {reading.heard: counts.total} if reading.heard and is_plain_class else {}
     return Page(
         load_results(hits[criteria.offset :]),
         counts.total,
         counts.longer,
-        counts.classes,
+        counts.classes | chosen,
         criteria,
         reading,
         by_example=bool(like),

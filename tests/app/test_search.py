@@ -202,6 +202,18 @@ def test_a_capped_count_says_so(doors, monkeypatch):
     assert search("door + impact").total == counting.Count(3, capped=False)
 
 
+def test_a_large_library_samples_only_the_classes_not_chosen(doors, monkeypatch):
+    exact = search("door + impact")
+    monkeypatch.setattr(counting, "LARGE_LIBRARY", 0)
+    monkeypatch.setattr(counting, "_SAMPLE", 1)
+    page = search("door + impact")
+    assert (titles(page), page.total) == (titles(exact), exact.total)
+    assert page.classes.pop("impact") == exact.total
+    for name, count in page.classes.items():
+        assert count.capped
+        assert count.value <= exact.classes[name].value
+
+
 def test_the_number_of_queries_does_not_grow_with_the_page(library, count_queries):
     for number in range(6):
         library.add(f"door {number}", tags=["wood"])
@@ -235,15 +247,18 @@ def test_a_parameter_out_of_bounds_is_named(library, filters):
     assert [raised.value.parameter] == list(filters)
 
 
-@pytest.mark.parametrize("query", ["", "door", "wood door", "door -slam", "slam", "solid"])
-def test_the_shortcuts_for_a_crowded_library_change_no_order(library, monkeypatch, query):
+@pytest.mark.parametrize("ranking", ["content", "text"])
+@pytest.mark.parametrize(
+    "query", ["", "door", "wood door", "door -slam", "slam", "solid", "wood + solid"]
+)
+def test_the_shortcuts_for_a_crowded_library_change_no_order(library, monkeypatch, query, ranking):
     for n in range(12):
         tags = [["door"], ["wood door", "slam"], ["door", "wood"], []][n % 4]
         library.add(
             f"wood door {n}", ["impact", "rolling"][n % 2], n / 20 + 0.3, tags=tags, downloads=n % 5
         )
-    expected = titles(search(query))
+    expected = titles(search(query, ranking=ranking))
     monkeypatch.setattr(counting, "MAX_RESULTS", 2)
-    assert [titles(search(query, page_size=n)) for n in range(1, 12)] == [
+    assert [titles(search(query, page_size=n, ranking=ranking)) for n in range(1, 12)] == [
         expected[:n] for n in range(1, 12)
     ]

@@ -70,13 +70,25 @@ def test_words_class_and_length_combine_with_the_example(sounds):
 def test_a_narrow_filter_still_fills_the_page_and_pages_are_whole(library, monkeypatch, cap):
     monkeypatch.setattr("soundsearch.retrieval.counting.MAX_RESULTS", cap)
     for ranking in (exact._Scores, pgvector._Graph):
-        monkeypatch.setattr(ranking, "widths", (20, 24))
+        monkeypatch.setattr(ranking, "widths", (40, 45))
     example = library.add("example", vector=[1, 0])
-    for number in range(30):
-        library.add(f"{number:02}", "wind" if number > 26 else "drip", vector=[1, number // 2])
-    assert titles(similar(example, event="wind", page_size=2)) == ["27", "28"]
-    paged = [t for n in range(1, 16) for t in titles(similar(example, page=n, page_size=2))]
-    assert paged == [f"{number:02}" for number in range(30)]
+    for number in range(50):
+        library.add(f"{number:02}", "wind" if number > 44 else "drip", vector=[9, number // 2])
+    assert titles(similar(example, event="wind", page_size=2)) == ["45", "46"]
+    paged = [t for n in range(1, 26) for t in titles(similar(example, page=n, page_size=2))]
+    assert paged == [f"{number:02}" for number in range(50)]
+
+
+def test_a_large_library_pages_on_past_a_rough_count(library, monkeypatch):
+    monkeypatch.setattr("soundsearch.retrieval.counting.LARGE_LIBRARY", 0)
+    monkeypatch.setattr("soundsearch.retrieval.counting._SAMPLE", 1)
+    example = library.add("example", vector=[1, 0])
+    for number in range(7):
+        library.add(str(number), vector=[1, number])
+    pages = [similar(example, page=n, page_size=3) for n in (1, 2, 3)]
+    assert (pages[0].count, pages[0].total.capped) == (3, True)
+    assert [title for page in pages for title in titles(page)] == list("0123456")
+    assert [page.has_next for page in pages] == [True, True, False]
 
 
 def test_feedback_pulls_and_pushes(sounds):

@@ -9,10 +9,12 @@ from soundsearch.words import Phrase, Term
 
 # The labels of an entry and of its moments are terms too, such as 0impactx and 0impactm, which no
 # text produces. A common word with a class then visits only the entries that have both.
+# An entry that has any moment also has 0m.
 SOUND, MOMENT = "x", "m"
+_MOMENTS = "FROM soundsearch_moment WHERE entry_id = entry.id AND rank IS NOT NULL"
 LABEL_TERMS = (
-    f"SELECT '0' || entry.label || '{SOUND}' AS term UNION SELECT '0' || label || '{MOMENT}' "
-    "FROM soundsearch_moment WHERE entry_id = entry.id AND rank IS NOT NULL"
+    f"SELECT '0' || entry.label || '{SOUND}' AS term "
+    f"UNION SELECT '0' || label || '{MOMENT}' {_MOMENTS} UNION SELECT '0{MOMENT}' {_MOMENTS}"
 )
 
 
@@ -62,9 +64,9 @@ class TextIndex(ABC):
         return self._matches(self.OR.join(map(self._term, terms)), path)
 
     def has_all_and_label(self, terms: Sequence[Term], labels: Sequence[str], path: str = "") -> Q:
-        """With a `path`, the labels are those of moments."""
+        """With a `path`, the labels are those of moments, and no labels stands for any."""
         ending = MOMENT if path else SOUND
-        any_label = self.OR.join(self._phrase((f"0{label}{ending}",)) for label in labels)
+        any_label = self.OR.join(self._phrase((f"0{label}{ending}",)) for label in labels or [""])
         return self._matches(f"{self._all(terms)}{self.AND}({any_label})", path)
 
     @abstractmethod

@@ -1,12 +1,27 @@
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.core.exceptions import EmptyResultSet
+from django.db import connections
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 from classifier.similarity import load_space
 from soundsearch.models import Vector, database
+
+# A JSON list as a table: its source, its values, and what keeps it in order.
+_LISTS = {
+    "sqlite": ("json_each(%s) candidate", "candidate.value", ""),
+    "postgresql": (
+        "json_array_elements_text(%s::json) WITH ORDINALITY candidate (value, place)",
+        "candidate.value::bigint",
+        "ORDER BY candidate.place",
+    ),
+}
 
 
 class Neighbour(NamedTuple):
@@ -20,37 +35,55 @@ class Ranking(ABC):
     widths: Sequence[int]
     """How many of the nearest to try, in turn, before ranking the filter's own rows."""
 
-    @abstractmethod
-    def top(self, count: int) -> list[Neighbour]: ...
-
-    @abstractmethod
-    def among(self, vector_ids: QuerySet[Any], count: int) -> list[Neighbour]:
-        """Exactly, over a query for ids."""
-
-
-class VectorIndex(ABC):
-    def nearest(
-        self, query: np.ndarray, pools: Sequence[QuerySet[Any]], count: int, *, few: bool
-    ) -> list[Neighbour]:
+    def within(self, pools: Sequence[QuerySet[Any]], count: int) -> list[Neighbour]:
         """The nearest rows of the pools: querysets, already filtered, of models with a `vector`.
 
         The copy knows nothing of filters or visibility, so its candidates are checked in SQL.
-        If the pools are known to hold `few` rows, ranking those costs less than a second try.
         """
-        ranking = self.ranking(query)
-        allowed = [
-            pool.filter(vector__space=load_space().id).values_list("vector", flat=True)
-            for pool in pools
-        ]
-        widths = [width for width in ranking.widths if width >= 1.5 * count]
-        for width in widths[:1] if few else widths:
-            candidates = ranking.top(width)
-            ids = [candidate.vector_id for candidate in candidates]
-            passed = {pk for pool in allowed for pk in pool.filter(vector__in=ids)}
-            if len(passed) >= count:
-                return [found for found in candidates if found.vector_id in passed][:count]
-        return sorted(found for pool in allowed for found in ranking.among(pool, count))[:count]
+        pools = [pool.filter(vector__space=load_space().id) for pool in pools]
+        needed = 3.0 * count
+        for width in self.widths if needed <= self.widths[-1] else [3 * count]:
+            if width >= needed:
+                passed = _first_in(pools, self.top(width), count)
+                if len(passed) == count:
+                    return self.among(passed, count)
+                needed = count * width / (len(passed) + 1)
+        ids = [pk for pool in pools for pk in pool.values_list("vector", flat=True)]
+        return self.among(ids, count)
 
+    @abstractmethod
+    def top(self, count: int) -> list[int]:
+        """Ids, nearest first."""
+
+    @abstractmethod
+    def among(self, vector_ids: Sequence[int], count: int) -> list[Neighbour]:
+        """Exactly."""
+
+
+def _first_in(pools: Sequence[QuerySet[Any]], candidates: list[int], count: int) -> list[int]:
+    """Looks the candidates up one by one, and stops when it has enough.
+
+    Given `vector IN (...)`, SQLite would try every candidate with every match of the words.
+    """
+    connection, tests, parameters = connections[database()], [], [json.dumps(candidates)]
+    table, vector_id, place = _LISTS[connection.vendor]
+    for pool in pools:
+        with suppress(EmptyResultSet):
+            row = pool.filter(vector=RawSQL(vector_id, [])).values("pk")[:1]
+            sql, own = row.query.get_compiler(connection=connection).as_sql()
+            tests.append(f"({sql}) IS NOT NULL")
+            parameters += own
+    if not tests:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {vector_id} FROM {table} WHERE {' OR '.join(tests)} {place} LIMIT {count:d}",
+            parameters,
+        )
+        return [pk for (pk,) in cursor.fetchall()]
+
+
+class VectorIndex(ABC):
     @abstractmethod
     def ranking(self, query: np.ndarray) -> Ranking: ...
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from django.core.exceptions import EmptyResultSet, ImproperlyConfigured
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connections, transaction
-from django.db.models import QuerySet
 
 from classifier.similarity import DIMENSIONS, load_space
 from soundsearch.backends.vectors.base import Neighbour, Ranking, VectorIndex, current_vectors
@@ -15,7 +14,7 @@ from soundsearch.models import Vector, atomic, database, unpacked
 
 TABLE = "soundsearch_pgvector"
 _BATCH = 2000
-_MIN_EFFORT = 200
+_MIN_EFFORT, _MAX_EFFORT = 200, 1000
 
 
 def _run(sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
@@ -33,32 +32,33 @@ def _exists() -> bool:
 
 
 class _Graph(Ranking):
-    widths = (200, 1000)  # The most that one HNSW scan returns.
+    widths = (200, 1000)
 
     def __init__(self, query: np.ndarray) -> None:
         self._query = _literal(query)
 
-    def top(self, count: int) -> list[Neighbour]:
+    def top(self, count: int) -> list[int]:
         with atomic():
-            _run("SELECT set_config('hnsw.ef_search', %s, true)", [str(max(count, _MIN_EFFORT))])
+            _run(
+                "SELECT set_config('hnsw.ef_search', %s, true), "
+                "set_config('hnsw.iterative_scan', 'relaxed_order', true), "
+                "set_config('hnsw.max_scan_tuples', %s, true)",
+                [str(min(max(count, _MIN_EFFORT), _MAX_EFFORT)), str(10 * count)],
+            )
             rows = _run(
                 f"SELECT embedding <#> %s::vector, id FROM {TABLE} ORDER BY 1 LIMIT %s",
                 [self._query, count],
             )
-            # Undoes the setting, which would otherwise last to the end of the host's transaction.
+            # Undoes the settings, which would otherwise last to the end of the host's transaction.
             transaction.set_rollback(True, using=database())
-        return sorted(Neighbour(1 + score, pk) for score, pk in rows)
+        return [pk for _, pk in sorted(rows)]
 
-    def among(self, vector_ids: QuerySet[Any], count: int) -> list[Neighbour]:
-        try:
-            allowed, parameters = vector_ids.query.get_compiler(database()).as_sql()
-        except EmptyResultSet:
-            return []
+    def among(self, vector_ids: Sequence[int], count: int) -> list[Neighbour]:
         # The sum keeps the planner from the index, which would filter only after its own cut.
         rows = _run(
-            f"SELECT 1 + (embedding <#> %s::vector), id FROM {TABLE} WHERE id IN ({allowed}) "
+            f"SELECT 1 + (embedding <#> %s::vector), id FROM {TABLE} WHERE id = ANY(%s::bigint[]) "
             "ORDER BY 1, 2 LIMIT %s",
-            [self._query, *parameters, count],
+            [self._query, list(vector_ids), count],
         )
         return [Neighbour(*row) for row in rows]
 
@@ -74,12 +74,13 @@ class PgvectorIndex(VectorIndex):
             self._write(vectors)
 
     def tidy(self) -> None:
-        """Drop deleted vectors, and copy any that were stored while this back end was off."""
+        """Drop deleted and outdated vectors, and copy any stored while this back end was off."""
         if not _exists():
             return
         _run(
             f"DELETE FROM {TABLE} c "
-            "WHERE NOT EXISTS (SELECT FROM soundsearch_vector WHERE id = c.id)"
+            "WHERE NOT EXISTS (SELECT FROM soundsearch_vector WHERE id = c.id AND space = %s)",
+            [load_space().id],
         )
         missing = _run(
             f"SELECT v.id FROM soundsearch_vector v LEFT JOIN {TABLE} c USING (id) "
