@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from classifier.examples import load_examples
 from classifier.learning import train_model
 from classifier.learning.ridge import fit_ridge_untuned
 from classifier.learning.site import site_examples
-from classifier.model import load_model
+from classifier.model import Prediction, load_model
 
 STAND_INS = {"rain": "drip", "sea_waves": "ripple", "clock_tick": "impact"}
 BUDGETS = (10, 30, 60)
@@ -28,46 +29,59 @@ BUDGETS = (10, 30, 60)
 
 def loop(media: Path) -> None:
     """Each fold in turn is unseen, and the moderator reviews from the other four."""
-    from soundsearch import review
-    from soundsearch.models import Entry
     from tests.hosts import app
     from tests.hosts.plain.models import Sound
 
     app.conf.task_always_eager = True
     clips = [clip for clip in read_dataset(SOUNDS / "esc10") if clip.label in STAND_INS]
     for number, clip in enumerate(clips):
-        name = Path(shutil.copy(clip.path, media)).name
-        Sound.objects.create(pk=number, title=clip.details["title"], file=name)
-    queue = np.array(review.sound_queue(Entry.objects.all()).values_list("sound", flat=True))
+        name, text = Path(shutil.copy(clip.path, media)).name, clip.details
+        Sound.objects.create(pk=number, title=text["title"], keywords=text["tags"], file=name)
     features = np.stack([analyse(clip.path).features for clip in clips])
     labels, folds = np.array([(STAND_INS[clip.label], clip.fold) for clip in clips]).T
     base, random = load_examples(), np.random.default_rng(0)
-    rows = {}
-    for name in ("review queue", "at random"):
+
+    def accuracy(order: Callable[[list[Prediction]], Iterable[int]]) -> dict[str, float]:
+        """The moderator retrains at each budget, and carries on in the new model's order."""
         right = dict.fromkeys((0, *BUDGETS), 0)
         for fold in np.unique(folds):
-            order = queue[folds[queue] != fold]
-            order = random.permutation(order) if name == "at random" else order
+            chosen: list[int] = []
+            guesses = load_model().predict(features, base.key)
             for budget in right:
-                model, chosen = load_model(), order[:budget]
                 if budget:
+                    left = [n for n in order(guesses) if folds[n] != fold and n not in chosen]
+                    chosen += left[: budget - len(chosen)]
                     site = site_examples(base, features[chosen], labels[chosen])
                     model = train_model(base + site, fit_ridge_untuned)
-                guesses = [
-                    guess.label for guess in model.predict(features[folds == fold], base.key)
-                ]
-                right[budget] += np.sum(guesses == labels[folds == fold])
-        rows[name] = {f"after {budget}": count / len(clips) for budget, count in right.items()}
+                    guesses = model.predict(features, base.key)
+                is_right = labels == [guess.label for guess in guesses]
+                right[budget] += is_right[folds == fold].sum()
+        return {f"after {budget}": count / len(clips) for budget, count in right.items()}
+
+    rows = {"review queue": accuracy(_queue)}
+    for draw in range(1, 4):
+        rows[f"at random, draw {draw}"] = accuracy(lambda _: random.permutation(len(clips)))
     print(Table(f"Accuracy on {len(clips)} clips of unseen groups", rows).text())
 
 
+def _queue(guesses: list[Prediction]) -> list[int]:
+    """The sounds in the order of the app's own queue, given these predictions."""
+    from soundsearch import models, review, verdicts
+
+    entries = models.Entry.objects.order_by("sound_id")
+    for entry, guess in zip(entries, guesses, strict=True):
+        verdicts.prediction_row(entry.pk, guess, "benchmark").save()
+    verdicts.settle([entry.pk for entry in entries])
+    return list(review.sound_queue(entries).values_list("sound", flat=True))
+
+
 def rescoring(media: Path) -> None:
+    from soundsearch import models
     from soundsearch.learning.rescoring import batches
-    from soundsearch.models import Prediction
     from soundsearch.work.threads import one_core
 
     grow(100_000, features=True)
-    Prediction.objects.update(model="an older one")
+    models.Prediction.objects.update(model="an older one")
     query = {"query": "water + splash"}
     rows = {"search, before": milliseconds(ask, [query] * 50)}
     started = time.perf_counter()

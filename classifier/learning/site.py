@@ -13,8 +13,9 @@ from classifier.model import Model
 from classifier.stage import Scaling
 
 _FOLDS = 3
-# A squared distance between scaled features, in which unrelated sounds are about 2 apart.
-_NEAR_DUPLICATE = 0.25
+# A squared distance between scaled features, in which unrelated sounds are about 2 apart. Separate
+# recordings of a texture, such as rain, are little further than this, and must not share one fold.
+_NEAR_DUPLICATE = 0.08
 
 
 def site_examples(base: Examples, features: np.ndarray, labels: Sequence[str]) -> Examples:

@@ -82,3 +82,8 @@ class Criteria:
     @property
     def end(self) -> int:
         return min(self.offset + self.size, MAX_RESULTS)
+
+    @property
+    def depth(self) -> int:
+        """How many to rank. One more than the page needs tells whether another page follows."""
+        return min(self.end + 1, MAX_RESULTS)

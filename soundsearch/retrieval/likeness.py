@@ -8,7 +8,7 @@ from django.db.models import F, Q
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from classifier.similarity import DIMENSIONS, consensus, refined
+from classifier.similarity import DIMENSIONS, consensus, load_space, refined
 from soundsearch import examples
 from soundsearch.backends.vectors import vector_index
 from soundsearch.backends.vectors.base import current_vectors
@@ -37,7 +37,7 @@ class Likeness:
         left_out = Q(**{pool.path("pk__in"): sounds})
         if pool.holds_moments:
             left_out |= Q(pk__in=moments)
-        return pool.narrowed(Q(vector__isnull=False), ~left_out)
+        return pool.narrowed(Q(vector__space=load_space().id), ~left_out)
 
 
 def likeness(criteria: Criteria, request: HttpRequest | None) -> Likeness | None:

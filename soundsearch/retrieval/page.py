@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from soundsearch.retrieval.counting import Count
-from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria
+from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.query import Reading
 from soundsearch.retrieval.results import Result
 
@@ -21,6 +21,7 @@ class Page:
     """What narrowing the query's words to each class would give; under "", to none."""
     criteria: Criteria
     reading: Reading
+    has_next: bool
     by_example: bool = False
     example: Result | None = None
     sounds_like: list[Result] = field(default_factory=list)
@@ -42,11 +43,6 @@ class Page:
     @property
     def has_moments(self) -> bool:
         return any(result.start is not None for result in self.results)
-
-    @property
-    def has_next(self) -> bool:
-        is_full = len(self.results) == self.criteria.size
-        return self.criteria.end < (MAX_RESULTS if self.total.capped and is_full else self.count)
 
     @property
     def has_previous(self) -> bool:

@@ -76,7 +76,7 @@ def _fetch(
 
 
 def _peek_size(pool: Pool, criteria: Criteria) -> int:
-    return with_spares(criteria.end) if pool.holds_moments else criteria.end
+    return with_spares(criteria.depth) if pool.holds_moments else criteria.depth
 
 
 def _parts(

@@ -37,11 +37,11 @@ def search(query: str = "", *, request: HttpRequest | None = None, **filters: An
     if like:
         pools = list(map(like.candidates, pools))
         counts = tally(pools, [VECTOR_IDS] * len(pools), rough=True)
-        hits = nearest(like.vector, pools, criteria.end, counts)
+        hits = nearest(like.vector, pools, criteria.depth, counts)
     else:
         everything, pools = pools, [matching.likeliest(pool, criteria) for pool in pools]
         counts = tally(pools, [peek(pool, reading, criteria) for pool in pools])
-        hits = best(pools, reading, criteria, criteria.end, counts)
+        hits = best(pools, reading, criteria, criteria.depth, counts)
         if criteria.sounds_like and reading.mode is Mode.TEXT and reading.required:
             # Seeds are whole sounds, since a recording's words say little about any one moment.
             seeds = best(pools[:1], reading, criteria, _SEEDS, counts)
@@ -50,12 +50,13 @@ def search(query: str = "", *, request: HttpRequest | None = None, **filters: An
     is_plain_class = reading.mode is Mode.CLASS and not criteria.kind
     chosen = {reading.heard: counts.total} if reading.heard and is_plain_class else {}
     return Page(
-        load_results(hits[criteria.offset :]),
+        load_results(hits[criteria.offset : criteria.end]),
         counts.total,
         counts.longer,
         counts.classes | chosen,
         criteria,
         reading,
+        has_next=len(hits) > criteria.end,
         by_example=bool(like),
         example=like.example if like else None,
         sounds_like=load_results([hit for hit in also if (hit.distance or 0) < _MAX_LIKE_DISTANCE]),

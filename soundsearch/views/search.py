@@ -90,7 +90,7 @@ def _frame(request: HttpRequest) -> dict[str, Any]:
 
 def _urls(page: Page, links: Links) -> dict[str, str | None]:
     criteria, reading = page.criteria, page.reading
-    last = max(1, math.ceil(page.count / criteria.size))
+    last = criteria.page if page.results else max(1, math.ceil(page.count / criteria.size))
     return {
         "previous": links.to(page=min(criteria.page - 1, last)) if page.has_previous else None,
         "next": links.to(page=criteria.page + 1) if page.has_next else None,

@@ -79,16 +79,25 @@ def test_a_narrow_filter_still_fills_the_page_and_pages_are_whole(library, monke
     assert paged == [f"{number:02}" for number in range(50)]
 
 
-def test_a_large_library_pages_on_past_a_rough_count(library, monkeypatch):
+def test_a_large_library_pages_on_past_a_rough_count(library, monkeypatch, visit):
     monkeypatch.setattr("soundsearch.retrieval.counting.LARGE_LIBRARY", 0)
     monkeypatch.setattr("soundsearch.retrieval.counting._SAMPLE", 1)
     example = library.add("example", vector=[1, 0])
-    for number in range(7):
+    for number in range(9):
         library.add(str(number), vector=[1, number])
     pages = [similar(example, page=n, page_size=3) for n in (1, 2, 3)]
     assert (pages[0].count, pages[0].total.capped) == (3, True)
-    assert [title for page in pages for title in titles(page)] == list("0123456")
+    assert [title for page in pages for title in titles(page)] == list("012345678")
     assert [page.has_next for page in pages] == [True, True, False]
+    last = visit(similar_to=example.pk, page=3, page_size=3)
+    assert shown(visit(link(last, "Previous"))) == ["example", "3", "4", "5"]
+
+
+def test_vectors_of_an_older_space_neither_count_nor_take_a_place(library):
+    example, *others = (library.add(str(number), vector=[9, number]) for number in range(16))
+    Vector.objects.filter(entry__sound__in=others[:-2]).update(space="older")
+    page = similar(example, page_size=1)
+    assert (titles(page), page.count) == (["14"], 2)
 
 
 def test_feedback_pulls_and_pushes(sounds):

@@ -6,13 +6,19 @@ import numpy as np
 import pytest
 
 from classifier import archive
+from classifier.analysis import analyse
 from classifier.errors import ModelError
 from classifier.examples import Examples, load_examples
+from classifier.extraction import read_samples
 from classifier.learning import LEARNERS, train_model
 from classifier.learning.folds import grouped_folds
+from classifier.learning.site import site_examples
 from classifier.model import Model, load_model
 from classifier.stage import couple
 from classifier.taxonomy import LABELS
+from demo.synthesis import RATE
+from tests import needs
+from tests.sounds import encode
 
 
 def blobs(count=300, seed=0):
@@ -56,6 +62,15 @@ def test_folds_keep_groups_whole():
     folds = grouped_folds(examples, 5)
     assert set(folds) == set(range(5))
     assert len(set(zip(examples.groups, folds, strict=True))) == len(set(examples.groups))
+
+
+def test_a_site_s_copies_share_a_group_and_its_separate_recordings_of_rain_do_not():
+    files = sorted((needs.recordings("esc10") / "rain").iterdir())[:15]
+    copy = io.BytesIO(encode(0.3 * read_samples(files[0], RATE), "mp3", "libmp3lame"))
+    features = np.stack([analyse(file).features for file in (copy, *files)])
+    groups = site_examples(load_examples(), features, ["drip"] * 16).groups
+    assert groups[0] == groups[1]
+    assert len(set(groups)) == 15
 
 
 def test_a_model_refuses_features_of_another_version():
