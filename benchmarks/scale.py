@@ -58,7 +58,7 @@ def requests(size: int) -> None:
         rows[name] = ours | {
             "queries": count,
             "icontains median ms": plain["median ms"],
-            "times as fast": round(plain["median ms"] / ours["median ms"]),
+            "times as fast": plain["median ms"] / ours["median ms"],
         }
     print(Table(f"{size:,} sounds on {connection.vendor}", rows).text(), flush=True)
 

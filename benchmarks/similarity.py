@@ -59,7 +59,7 @@ def recall(media: Path) -> None:
         call_command("soundsearch_vectors")
         for name, filters in FILTERS.items():
             cases = [{"similar_to": pk, "page_size": 10, **filters} for pk in example_ids(60)]
-            found = [{result["id"] for result in ask(case)["results"]} for case in cases]
+            found = [{(r["id"], r["start"]) for r in ask(case)["results"]} for case in cases]
             shared = [len(a & b) for a, b in zip(found, truth.setdefault(name, found), strict=True)]
             rows[f"{backend}, {name}"] = {
                 "recall at 10": np.mean(shared) / 10,
