@@ -5,16 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.core import checks
 from django.core.checks import CheckMessage, Error
 from django.core.exceptions import FieldError, ValidationError
 from django.db import connections, router
-from django.db.models import FileField
+from django.db.models import CharField, FileField, TextField
 from django.http import HttpRequest
 from django.template import TemplateDoesNotExist
 from django.template.loader import get_template
 from django.template.loader_tags import BlockNode, ExtendsNode
+from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
+from rest_framework.permissions import OperationHolderMixin
 
 from classifier.errors import ModelError
 from classifier.model import load_model
@@ -41,6 +44,7 @@ def check_setup(**kwargs: Any) -> list[CheckMessage]:
         *_check_database(source),
         *_check_model(),
         *_check_templates(),
+        *_check_vector_cache(),
     ]
 
 
@@ -70,6 +74,13 @@ def _check_imports() -> Iterator[Error]:
                 "Subclass soundsearch.sources.SoundSource.",
                 id="soundsearch.E003",
             )
+        # A permission composed with & or | is no class, but can be composed further.
+        elif path != options.SOURCE and not isinstance(found, OperationHolderMixin):
+            yield Error(
+                f"{path} is not a permission.",
+                "Subclass rest_framework.permissions.BasePermission.",
+                id="soundsearch.E003",
+            )
 
 
 def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
@@ -82,6 +93,15 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
             yield Error(
                 f"{meta.label} has no {name!r} to read the {getter} from.",
                 f"Set SOUNDSEARCH[{key!r}] to one of {names}; or override SoundSource.{getter}().",
+                id="soundsearch.E004",
+            )
+    texts = [field.name for field in meta.fields if isinstance(field, CharField | TextField)]
+    for getter in ("duration", "downloads"):
+        key = f"{getter.upper()}_FIELD"
+        if getattr(source.options, key) in texts and not _overrides(source, getter):
+            yield Error(
+                f"SOUNDSEARCH[{key!r}] names a field that holds text.",
+                f"Name one that holds a number, or override SoundSource.{getter}().",
                 id="soundsearch.E004",
             )
     files = [field.name for field in meta.get_fields() if isinstance(field, FileField)]
@@ -145,6 +165,15 @@ def _check_database(source: SoundSource) -> Iterator[Error]:
         )
 
 
+def _check_vector_cache() -> Iterator[Error]:
+    if (folder := conf.options().VECTOR_CACHE) and Path(folder).is_file():
+        yield Error(
+            f'SOUNDSEARCH["VECTOR_CACHE"] is the file {folder}.',
+            "Name a folder.",
+            id="soundsearch.E001",
+        )
+
+
 def _check_model() -> Iterator[Error]:
     hint = 'Point SOUNDSEARCH["MODEL"] at the output of `python -m classifier train`, or remove it.'
     try:
@@ -197,6 +226,22 @@ def _blocks(name: str) -> set[str] | None:
         if not isinstance(name := parents[0], str):
             break
     return None
+
+
+@checks.register("soundsearch", checks.Tags.urls)
+def check_urls(**kwargs: Any) -> list[CheckMessage]:
+    try:
+        if getattr(settings, "ROOT_URLCONF", None):  # A worker's settings may have none.
+            reverse("soundsearch:search")
+    except NoReverseMatch:
+        return [
+            checks.Warning(
+                "The search page and the API have no URLs, and the template tags need those too.",
+                'Add path("soundsearch/", include("soundsearch.urls")) to your urlpatterns.',
+                id="soundsearch.W004",
+            )
+        ]
+    return []
 
 
 @checks.register("soundsearch", deploy=True)

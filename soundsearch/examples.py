@@ -80,7 +80,7 @@ def waiting() -> QuerySet[Example]:
 def progress(example: Example) -> tuple[str, bool]:
     """Why an example has no vector, and whether it may yet get one."""
     if example.state != State.PENDING:
-        return example.reason, False
+        return _(example.reason) % {"seconds": f"{options().EXAMPLE_MAX_SECONDS:g}"}, False
     if not (example.announced or example.taken_at):
         _announce(example)
     now = timezone.now()

@@ -5,6 +5,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from classifier.errors import DatasetError
 from classifier.tables import Row, as_text, read_table
+from soundsearch import verdicts
 from soundsearch.labelling import REJECTED, Conflict, Target, correct
 from soundsearch.models import Correction, Entry, atomic
 from soundsearch.moments import covers
@@ -52,11 +54,15 @@ def export(corrections: QuerySet[Correction]) -> str:
     sounds = source.sounds().in_bulk({row.entry.sound_id for row in rows})
     for row in rows:
         if sound := sounds.get(row.entry.sound_id):
-            # Four decimals cannot be taken for a thousands separator.
-            times = ["" if time is None else f"{time:.4f}" for time in (row.start, row.end)]
-            cells = [str(sound.pk), source.title(sound), *times, row.label or REJECTED, row.author]
+            title, label = source.title(sound), row.label or REJECTED
+            cells = [str(sound.pk), title, *_times(row), label, row.author]
             writer.writerow([*map(as_text, cells), row.made_at.isoformat(timespec="seconds")])
     return "\ufeff" + text.getvalue()
+
+
+def _times(span: Correction | Target) -> list[str]:
+    # Four decimals cannot be taken for a thousands separator.
+    return ["" if time is None else f"{time:.4f}" for time in (span.start, span.end)]
 
 
 def preview(data: bytes, entries: QuerySet[Entry]) -> tuple[list[Change], int]:
@@ -79,30 +85,56 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> tuple[list[Change], int]:
             if earlier is change and change.target.start is not None:
                 _refuse_overlap(change, ranges[change.target.entry_id])
         except ValueError as error:
-            problems.append(_("Line %(line)d: %(problem)s") % {"line": row.line, "problem": error})
+            problems.append(_problem(row.line, error))
     if problems:
         raise BadRows(problems)
-    new = [c for c in changes.values() if not c.is_in_force]
+    made = {change.line for group in ranges.values() for change in _to_make(group)}
+    new = [c for c in changes.values() if not c.is_in_force or c.line in made]
     return new, len(changes) - len(new)
 
 
 def apply(changes: Sequence[Change], user: Any) -> None:
     """All of them, or none if any label has changed since the preview."""
-    # Longest first, since a range replaces the corrections that it covers.
-    ordered = sorted(changes, key=lambda c: (c.target.start or 0) - (c.target.end or 0))
     with atomic():
-        for change in ordered:
-            try:
-                correct(change.target, change.label, user, change.revision)
-            except Conflict as error:
-                problem = _("Line %(line)d: %(problem)s") % {"line": change.line, "problem": error}
-                raise BadRows([problem]) from error
+        for change in changes:
+            verdicts.lock([change.target.entry_id])
+            with _naming_its_line(change):
+                change.target.expect(change.revision)
+        for change in sorted(changes, key=_length, reverse=True):
+            with _naming_its_line(change):
+                correct(change.target, change.label, user, None)
+
+
+@contextmanager
+def _naming_its_line(change: Change) -> Iterator[None]:
+    try:
+        yield
+    except (Conflict, ValueError) as error:
+        raise BadRows([_problem(change.line, error)]) from error
+
+
+def _problem(line: int, error: Exception) -> str:
+    return _("Line %(line)d: %(problem)s") % {"line": line, "problem": error}
+
+
+def _length(change: Change) -> float:
+    return (change.target.end or 0) - (change.target.start or 0)
+
+
+def _to_make(ranges: Sequence[Change]) -> list[Change]:
+    """A new range replaces the corrections that it covers, so the file's own are made again."""
+    made: list[Change] = []
+    for change in sorted(ranges, key=_length, reverse=True):
+        if not change.is_in_force or any(covers(other.target, change.target) for other in made):
+            made.append(change)
+    return made
 
 
 def _refuse_overlap(change: Change, earlier: list[Change]) -> None:
     """A range may lie inside another. Two that are much the same would replace each other."""
     for other in earlier:
-        if covers(change.target, other.target) and covers(other.target, change.target):
+        is_alike = covers(change.target, other.target) and covers(other.target, change.target)
+        if is_alike and not (change.is_in_force and other.is_in_force):
             raise ValueError(_("Line %d has nearly the same time range.") % other.line)
     earlier.append(change)
 
@@ -130,11 +162,12 @@ def _change(row: Row, entry: Entry | None, title: str) -> Change:
     label = row["label"].casefold()
     label = label if label in CLASSES else titles.get(label, label)
     target.check(label)
+    target.check_within(entry)
     if in_force := target.in_force() if entry.revision or target.start is not None else []:
-        old = in_force[0]
+        old = max(in_force, key=lambda correction: _times(correction) == _times(target))
         previous = old.label or REJECTED
-        same = (Target.of(old), previous) == (target, label)
-        return Change(row.line, target, label, old.pk, title, previous, old.author, same)
+        same = (_times(old), previous) == (_times(target), label)
+        return Change(row.line, target, label, in_force[0].pk, title, previous, old.author, same)
     previous = entry.label if target.start is None else target.label()
     return Change(row.line, target, label, 0, title, previous)
 
@@ -142,9 +175,7 @@ def _change(row: Row, entry: Entry | None, title: str) -> Change:
 def _seconds(text: str, entry: Entry) -> float:
     if not re.fullmatch(r"\d+([.,]\d+)?([eE][+-]?\d+)?", text):
         raise ValueError(_("“%s” is not a time in seconds, such as 192.5.") % text)
-    seconds, length = float(text.replace(",", ".")), (entry.duration or 0) + 0.01
-    if re.fullmatch(r"[1-9]\d?,\d{3}", text) and seconds * 1000 <= length:
+    seconds = float(text.replace(",", "."))
+    if re.fullmatch(r"[1-9]\d?,\d{3}", text) and seconds * 1000 <= (entry.duration or 0):
         raise ValueError(_("“%s” could be thousands or a fraction. Use a decimal point.") % text)
-    if seconds > length:
-        raise ValueError(_("The sound is not known to last %s seconds.") % text)
     return seconds

@@ -19,6 +19,7 @@ REJECTED = "rejected"
 """In place of a label: this moment is no event."""
 
 Action = Correction.Action
+_ROUNDING_SECONDS = 0.05
 
 
 class Conflict(Exception):
@@ -66,6 +67,15 @@ class Target:
             message = _("“%(label)s” is not a label here. Choose one of: %(allowed)s.")
             raise ValueError(message % {"label": label, "allowed": ", ".join(allowed)})
 
+    def check_within(self, entry: Entry) -> None:
+        if self.end is not None and self.end > (entry.duration or 0) + _ROUNDING_SECONDS:
+            raise ValueError(_("The sound is not known to last %g seconds.") % self.end)
+
+    def expect(self, revision: int) -> None:
+        """Raise `Conflict` unless this is still the newest correction in force, or 0 for none."""
+        if revision != next((correction.pk for correction in self.in_force()), 0):
+            raise Conflict(_changed_meanwhile(self))
+
 
 def relabel(
     sound: Model,
@@ -99,9 +109,10 @@ def correct(
             raise Conflict(_("The sound has just been deleted."))
         if audio_version not in ("", entry.audio_version):
             raise Conflict(_("The audio has changed since you heard it. Nothing was saved."))
+        target.check_within(entry)
+        if revision is not None:
+            target.expect(revision)
         in_force, previous = target.in_force(), target.label()
-        if revision is not None and revision != (in_force[0].pk if in_force else 0):
-            raise Conflict(_changed_meanwhile(target))
         action = {REJECTED: Action.REJECT, previous: Action.CONFIRM}.get(label, Action.RELABEL)
         superseded = [correction.pk for correction in in_force]
         Correction.objects.filter(pk__in=superseded).update(active=False)

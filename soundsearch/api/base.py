@@ -2,6 +2,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
@@ -10,6 +11,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.views import APIView
 
 from soundsearch.conf import options
+from soundsearch.sources import get_source
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -33,6 +35,10 @@ class SoundSearchView(APIView):
     renderer_classes = (JSONRenderer,)
     versioning_class = None
     schema: Any = None  # The host's own schema generator, whichever it is, passes these views by.
+
+    def get_queryset(self) -> QuerySet[Any]:
+        """DRF's model permissions ask which model the view is about."""
+        return get_source().sounds().none()
 
     def get_permissions(self) -> Sequence[Any]:
         if chosen := options().API_PERMISSIONS:

@@ -1,8 +1,9 @@
 """What a searcher asked for, checked against the limits."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Sized
 from dataclasses import dataclass
+from numbers import Integral, Number
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -43,6 +44,7 @@ class Criteria:
     page_size: int | None = None
 
     def __post_init__(self) -> None:
+        self._check_types()
         if len(self.query) > MAX_QUERY_LENGTH:
             raise SearchError("query", _("Use at most %d characters.") % MAX_QUERY_LENGTH)
         for name, allowed in (("event", CLASSES), ("kind", KINDS), ("ranking", RANKINGS)):
@@ -64,6 +66,21 @@ class Criteria:
         if self.offset >= MAX_RESULTS:
             message = _("Only the first %d results can be paged through. Narrow the search.")
             raise SearchError("page", message % MAX_RESULTS)
+
+    def _check_types(self) -> None:
+        for names, wanted, message in (
+            (["query"], str, _("Give text.")),
+            (["ids", "more", "less"], Sized, _("Give a list.")),
+            (["page", "page_size"], Integral, _("Give a whole number.")),
+            (["max_duration"], Number, _("Give a number.")),
+        ):
+            for name in names:
+                value = getattr(self, name)
+                # The ids "16" would otherwise be read as sounds 1 and 6.
+                is_text_for_list = wanted is Sized and isinstance(value, str | bytes)
+                is_default = value is getattr(Criteria, name)
+                if is_text_for_list or not (is_default or isinstance(value, wanted)):
+                    raise SearchError(name, message)
 
     @property
     def shorter_than(self) -> float:

@@ -29,8 +29,10 @@ class Timeline:
     def moments(self) -> list[found.Moment]:
         return [moment for moment in self.stored if moment.probability >= self.threshold]
 
-    def export(self, name: str) -> str:
-        return export.FORMATS[name].write(self.moments, self.sample_rate)
+    def export(self, format: str) -> str:
+        if format not in export.FORMATS:
+            raise SearchError("export", _("Choose one of: {}.").format(", ".join(export.FORMATS)))
+        return export.FORMATS[format].write(self.moments, self.sample_rate)
 
 
 def timeline(

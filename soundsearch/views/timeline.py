@@ -45,12 +45,11 @@ def timeline_page(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def export_response(found: Timeline, name: str) -> HttpResponse:
-    if name not in FORMATS:
-        raise SearchError("export", _("Choose one of: {}.").format(", ".join(FORMATS)))
+    text = found.export(name)
     if found.recording.state == State.PENDING and not found.recording.peaks:
         raise NotAnalysed("export", _("This sound has not been analysed yet."), pending=True)
     filename = f"{slugify(found.recording.title)[:80] or 'sound'}-moments.{FORMATS[name].suffix}"
-    response = HttpResponse(found.export(name), f"{FORMATS[name].media_type}; charset=utf-8")
+    response = HttpResponse(text, f"{FORMATS[name].media_type}; charset=utf-8")
     response["Content-Disposition"] = str(content_disposition_header(True, filename))
     return response
 

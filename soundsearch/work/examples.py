@@ -5,9 +5,10 @@ import logging
 from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from classifier.analysis import analyse
-from classifier.errors import SkippedAudio, UnreadableAudio
+from classifier.errors import AudioTooLong, SilentAudio, UnreadableAudio
 from soundsearch import examples
 from soundsearch.classifiers import active_model
 from soundsearch.conf import options
@@ -15,6 +16,13 @@ from soundsearch.models import Example, State, packed
 from soundsearch.work.threads import one_core
 
 logger = logging.getLogger(__name__)
+
+# Translated when shown, since a worker does not know the visitor's language.
+_REASONS = {
+    AudioTooLong: gettext_noop("The audio is longer than the limit of %(seconds)s seconds."),
+    SilentAudio: gettext_noop("The file holds only silence."),
+    UnreadableAudio: gettext_noop("The file is not audio in a supported format, or is damaged."),
+}
 
 
 def serve_examples() -> None:
@@ -30,11 +38,11 @@ def _outcome(audio: bytes) -> dict[str, Any]:
         with one_core():
             limit = options().EXAMPLE_MAX_SECONDS
             analysis = analyse(io.BytesIO(audio), active_model(), max_seconds=limit)
-    except (UnreadableAudio, SkippedAudio) as error:
-        return {"state": State.FAILED, "reason": str(error)}
+    except (AudioTooLong, SilentAudio, UnreadableAudio) as error:
+        return {"state": State.FAILED, "reason": _REASONS[type(error)]}
     except Exception:  # The task that this interrupted must carry on.
         logger.exception("Could not analyse an example.")
-        return {"state": State.FAILED, "reason": "The file could not be analysed."}
+        return {"state": State.FAILED, "reason": gettext_noop("The file could not be analysed.")}
     return {
         "state": State.DONE,
         "vector": packed(analysis.vector),

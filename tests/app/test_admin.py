@@ -1,4 +1,5 @@
 import pytest
+from django.contrib import admin
 from django.contrib.auth.models import Permission, User
 from django.test import Client
 
@@ -51,6 +52,21 @@ def test_a_moderator_sees_hidden_sounds_only_if_the_hosts_admin_shows_them(libra
     codename = f"view_{library.model._meta.model_name}"
     moderator.user.user_permissions.add(Permission.objects.get(codename=codename))
     assert listed(soup(moderator.get(LIST))) == ["Secret"]
+
+
+def test_the_hosts_form_shows_the_label_and_links_it_only_for_moderators(
+    library, moderator, monkeypatch
+):
+    sound, meta = library.add("Door", "impact", 0.8), library.model._meta
+    monkeypatch.setattr(admin.site._registry[library.model], "fields", ["id"])
+    permissions = moderator.user.user_permissions
+    permissions.add(Permission.objects.get(codename=f"view_{meta.model_name}"))
+    url = f"/admin/{meta.app_label}/{meta.model_name}/{sound.pk}/change/"
+    monkeypatch.setattr(admin.site._registry[library.model], "readonly_fields", ["id"])
+    assert soup(moderator.get(url)).select_one(".field-sound_label a").text == "impact 80%"
+    permissions.remove(Permission.objects.get(codename="relabel"))
+    field = soup(moderator.get(url)).select_one(".field-sound_label")
+    assert ("impact 80%" in field.text, field.a) == (True, None)
 
 
 def test_the_list_filters_and_searches(library, moderator):

@@ -30,6 +30,31 @@ def run(*arguments):
     return output.getvalue()
 
 
+@pytest.mark.parametrize(
+    ("edits", "labels"),
+    [
+        ({}, ["drip", "wind"]),
+        ({"wind": "pour"}, ["drip", "pour"]),
+        ({"wind": "pour", "drip": "splash"}, ["splash", "pour"]),
+    ],
+)
+def test_a_moment_inside_another_survives_an_import(sounds, tmp_path, edits, labels):
+    relabel(sounds[1], "wind", start=20.7921234, end=26.296)
+    relabel(sounds[1], "drip", start=20.5, end=22)
+    text = run("export")
+    for old, new in edits.items():
+        text = text.replace(old, new)
+    (file := tmp_path / "labels.csv").write_text(text, encoding="utf-8")
+    run("import", file, "--apply")
+    assert [label for label, *_ in in_force()] == labels
+    assert Correction.objects.count() == (4 if edits else 2)
+
+
+def test_no_moment_can_be_made_past_the_end_that_an_import_would_refuse(sounds):
+    with pytest.raises(ValueError, match="not known to last 2002 seconds"):
+        relabel(sounds[1], "wind", start=1999, end=2002)
+
+
 def test_an_export_imports_again_and_holds_no_formula(sounds, tmp_path):
     door, yard = sounds
     made = [relabel(door, "impact"), relabel(yard, "rejected", start=192.25, end=194)]

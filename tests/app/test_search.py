@@ -239,6 +239,11 @@ def test_the_longest_query_is_answered(doors):
         {"page": 10**30},
         {"page_size": 151},
         {"ids": ["no key"]},
+        {"ids": "16"},
+        {"more": 17},
+        {"page": "2"},
+        {"max_duration": "any"},
+        {"query": None},
     ],
 )
 def test_a_parameter_out_of_bounds_is_named(library, filters):

@@ -79,6 +79,11 @@ def test_a_narrow_filter_still_fills_the_page_and_pages_are_whole(library, monke
     assert paged == [f"{number:02}" for number in range(50)]
 
 
+def test_a_page_deeper_than_one_graph_scan_is_empty_and_no_error(sounds, monkeypatch):
+    monkeypatch.setattr("soundsearch.retrieval.counting.MAX_RESULTS", 1)
+    assert titles(similar(sounds["example"], page=60, page_size=150)) == []
+
+
 def test_a_large_library_pages_on_past_a_rough_count(library, monkeypatch, visit):
     monkeypatch.setattr("soundsearch.retrieval.counting.LARGE_LIBRARY", 0)
     monkeypatch.setattr("soundsearch.retrieval.counting._SAMPLE", 1)

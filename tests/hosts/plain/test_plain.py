@@ -22,6 +22,9 @@ class PathSource(SoundSource):
         ({"SYNONYMS": {"impact": "wallop"}}, "E001", "lists of single words"),
         ({"SOURCE": "nowhere.Source"}, "E003", "No module named"),
         ({"SOURCE": "pathlib.Path"}, "E003", "Subclass"),
+        ({"API_PERMISSIONS": ["pathlib.Path"]}, "E003", "BasePermission"),
+        ({"VECTOR_CACHE": __file__}, "E001", "Name a folder"),
+        ({"DURATION_FIELD": "title"}, "E004", "holds a number"),
         ({"TITLE_FIELD": "name"}, "E004", "one of id, title"),
         ({"AUDIO_FIELD": "audio"}, "E005", "to 'file'"),
         ({"AUDIO_FIELD": "audio", "SOURCE": f"{__name__}.PathSource"}, "W001", "audio_url"),
@@ -35,6 +38,18 @@ def test_a_wrong_setup_is_told_how_to_mend_it(configure, options, code, advice):
     [problem] = run_checks(tags=["soundsearch"])
     assert problem.id == f"soundsearch.{code}"
     assert advice in f"{problem.msg} {problem.hint}"
+
+
+def test_a_site_without_the_urls_is_told_to_include_them(settings):
+    settings.ROOT_URLCONF = "django.conf.urls.i18n"
+    assert [problem.id for problem in run_checks(tags=["soundsearch"])] == ["soundsearch.W004"]
+
+
+def test_the_api_works_with_drfs_model_permissions(library, client, configure):
+    configure(API_PERMISSIONS=["rest_framework.permissions.DjangoModelPermissionsOrAnonReadOnly"])
+    assert run_checks(tags=["soundsearch"]) == []
+    assert client.get("/find/api/search/").status_code == 200
+    assert client.post("/find/api/examples/").status_code == 403
 
 
 def test_the_page_extends_the_hosts_base_template(library, client):
