@@ -58,11 +58,11 @@ def test_the_hosts_form_shows_the_label_and_links_it_only_for_moderators(
     library, moderator, monkeypatch
 ):
     sound, meta = library.add("Door", "impact", 0.8), library.model._meta
-    monkeypatch.setattr(admin.site._registry[library.model], "fields", ["id"])
+    for option in ("fields", "readonly_fields"):
+        monkeypatch.setattr(admin.site._registry[library.model], option, [meta.pk.name])
     permissions = moderator.user.user_permissions
     permissions.add(Permission.objects.get(codename=f"view_{meta.model_name}"))
     url = f"/admin/{meta.app_label}/{meta.model_name}/{sound.pk}/change/"
-    monkeypatch.setattr(admin.site._registry[library.model], "readonly_fields", ["id"])
     assert soup(moderator.get(url)).select_one(".field-sound_label a").text == "impact 80%"
     permissions.remove(Permission.objects.get(codename="relabel"))
     field = soup(moderator.get(url)).select_one(".field-sound_label")
