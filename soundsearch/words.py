@@ -40,7 +40,7 @@ class Term:
     """Matches text that has all its phrases, or else its `joined` spelling."""
 
     phrases: tuple[Phrase, ...]
-    joined: str = ""
+    joined: Phrase = ()
 
     @property
     def stems(self) -> Phrase:
@@ -48,7 +48,7 @@ class Term:
 
     @property
     def alternatives(self) -> list[tuple[Phrase, ...]]:
-        return [self.phrases, ((self.joined,),)] if self.joined else [self.phrases]
+        return [self.phrases, (self.joined,)] if self.joined else [self.phrases]
 
 
 def fold(text: str) -> str:
@@ -74,13 +74,13 @@ def term(word: str) -> Term | None:
         else:
             phrases.append([stem(part[0])])
     is_compound = len(parts) > 1 and all(part["letters"] for part in parts)
-    joined = stem("".join(part[0] for part in parts)) if is_compound else ""
+    joined = (stem("".join(part[0] for part in parts)),) if is_compound else ()
     return Term(tuple(map(tuple, phrases)), joined)
 
 
 def phrase(text: str) -> Term | None:
-    stems = tuple(stem(part[0]) for part in _parts(text))
-    return Term((stems,)) if stems else None
+    stems, unsplit = _stems(text), _stems(text.lower())
+    return Term((stems,), unsplit if unsplit != stems else ()) if stems else None
 
 
 def index_terms(texts: Iterable[str]) -> list[str]:
@@ -90,6 +90,9 @@ def index_terms(texts: Iterable[str]) -> list[str]:
     for text in texts:
         parts = _parts(text)
         stems += [*(stem(part[0]) for part in parts), GAP]
+        # A phrase must not depend on capitals, as "iphone ring" would on those of "iPhone ring".
+        if len(unsplit := _stems(text.lower())) < len(parts):
+            stems += [*unsplit, GAP]
         for run in _compounds(parts):
             joined += map(stem, ["".join(run), *(a + b for a, b in pairwise(run))])
     return stems + list(dict.fromkeys(joined))
@@ -103,6 +106,10 @@ def _without_accents(text: str) -> str:
 def _parts(text: str) -> list[regex.Match[str]]:
     parts = _PART.finditer(_POSSESSIVE.sub("", _without_accents(text)))
     return [part for part in parts if stem(part[0])]
+
+
+def _stems(text: str) -> Phrase:
+    return tuple(stem(part[0]) for part in _parts(text))
 
 
 def _compounds(parts: list[regex.Match[str]]) -> list[list[str]]:

@@ -161,6 +161,13 @@ def test_queries_work_as_a_person_means_them(library):
     assert {q: {names[title] for title in titles(search(q))} for q in expected} == expected
 
 
+@pytest.mark.parametrize("query", ['"iphone ring"', '"iPhone ring"', '"IPHONE RING"'])
+def test_a_phrase_does_not_depend_on_capitals(library, query):
+    for title in ("iPhone ring", "iphone ring", "Ring of an iPhone"):
+        library.add(title)
+    assert sorted(titles(search(query))) == ["iPhone ring", "iphone ring"]
+
+
 def test_a_phrase_does_not_span_two_tags(library):
     library.add("Apart", tags=["car", "door"])
     library.add("Together", tags=["car door"])
