@@ -1,4 +1,4 @@
-"""Skip a test whose program or data is missing, and say why. In CI, a missing program fails."""
+"""Skip a test whose program or data is missing, and say why. In CI, fail instead."""
 
 import os
 import shutil
@@ -22,6 +22,4 @@ def program(*names):
 
 def recordings(name):
     folder = Path(os.environ.get("SOUNDS", ROOT.parent / "shared" / "sounds"), name)
-    if not folder.exists():  # Even in CI, which can install programs but not these.
-        pytest.skip(f"the real recordings are not at {folder}")
-    return folder
+    return folder if folder.exists() else missing(f"the real recordings are not at {folder}")
