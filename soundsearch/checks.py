@@ -86,19 +86,19 @@ def _check_imports() -> Iterator[Error]:
 def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
     meta = source.model._meta
     names = ", ".join(field.name for field in meta.get_fields())
+    texts = [field.name for field in meta.fields if isinstance(field, CharField | TextField)]
     for getter in _GETTERS:
         key = f"{getter.upper()}_FIELD"
         name = getattr(source.options, key)
-        if name and not hasattr(source.model, name) and not _overrides(source, getter):
+        if not name or _overrides(source, getter):
+            continue
+        if not hasattr(source.model, name):
             yield Error(
                 f"{meta.label} has no {name!r} to read the {getter} from.",
                 f"Set SOUNDSEARCH[{key!r}] to one of {names}; or override SoundSource.{getter}().",
                 id="soundsearch.E004",
             )
-    texts = [field.name for field in meta.fields if isinstance(field, CharField | TextField)]
-    for getter in ("duration", "downloads"):
-        key = f"{getter.upper()}_FIELD"
-        if getattr(source.options, key) in texts and not _overrides(source, getter):
+        elif getter in ("duration", "downloads") and name in texts:
             yield Error(
                 f"SOUNDSEARCH[{key!r}] names a field that holds text.",
                 f"Name one that holds a number, or override SoundSource.{getter}().",

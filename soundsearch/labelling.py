@@ -19,7 +19,7 @@ REJECTED = "rejected"
 """In place of a label: this moment is no event."""
 
 Action = Correction.Action
-_ROUNDING_SECONDS = 0.05
+_ROUNDING_SECONDS = 0.01
 
 
 class Conflict(Exception):
@@ -71,10 +71,12 @@ class Target:
         if self.end is not None and self.end > (entry.duration or 0) + _ROUNDING_SECONDS:
             raise ValueError(_("The sound is not known to last %g seconds.") % self.end)
 
-    def expect(self, revision: int) -> None:
-        """Raise `Conflict` unless this is still the newest correction in force, or 0 for none."""
-        if revision != next((correction.pk for correction in self.in_force()), 0):
+    def expect(self, revision: int | None) -> list[Correction]:
+        """Those in force. With a `revision`, `Conflict` unless it is the newest (0 for none)."""
+        in_force = self.in_force()
+        if revision not in (None, in_force[0].pk if in_force else 0):
             raise Conflict(_changed_meanwhile(self))
+        return in_force
 
 
 def relabel(
@@ -110,9 +112,7 @@ def correct(
         if audio_version not in ("", entry.audio_version):
             raise Conflict(_("The audio has changed since you heard it. Nothing was saved."))
         target.check_within(entry)
-        if revision is not None:
-            target.expect(revision)
-        in_force, previous = target.in_force(), target.label()
+        in_force, previous = target.expect(revision), target.label()
         action = {REJECTED: Action.REJECT, previous: Action.CONFIRM}.get(label, Action.RELABEL)
         superseded = [correction.pk for correction in in_force]
         Correction.objects.filter(pk__in=superseded).update(active=False)

@@ -91,7 +91,7 @@ def index_terms(texts: Iterable[str]) -> list[str]:
         parts = _parts(text)
         stems += [*(stem(part[0]) for part in parts), GAP]
         # A phrase must not depend on capitals, as "iphone ring" would on those of "iPhone ring".
-        if len(unsplit := _stems(text.lower())) < len(parts):
+        if not text.islower() and len(unsplit := _stems(text.lower())) < len(parts):
             stems += [*unsplit, GAP]
         for run in _compounds(parts):
             joined += map(stem, ["".join(run), *(a + b for a, b in pairwise(run))])

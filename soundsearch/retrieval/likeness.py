@@ -37,7 +37,7 @@ class Likeness:
         left_out = Q(**{pool.path("pk__in"): sounds})
         if pool.holds_moments:
             left_out |= Q(pk__in=moments)
-        return pool.narrowed(Q(vector__space=load_space().id), ~left_out)
+        return _with_vectors(pool).narrowed(~left_out)
 
 
 def likeness(criteria: Criteria, request: HttpRequest | None) -> Likeness | None:
@@ -89,7 +89,12 @@ def nearest(
 
 def like_most_of(seeds: Sequence[Hit], pools: Sequence[Pool], count: int) -> list[Hit]:
     vectors = vectors_of(seeds)
+    pools = list(map(_with_vectors, pools))
     return nearest(consensus(vectors), pools, count) if len(vectors) else []
+
+
+def _with_vectors(pool: Pool) -> Pool:
+    return pool.narrowed(Q(vector__space=load_space().id))
 
 
 def vectors_of(hits: Sequence[Hit]) -> np.ndarray:

@@ -33,7 +33,7 @@ class Pool:
     rows: QuerySet[Any]
     """Those that the viewer may see and the query does not exclude."""
     words: Sequence[Term]
-    labels: Sequence[str] | None
+    labels: list[str] | None
     short: Q
     also: Q = field(default_factory=Q)
     """In a blend: what matches by its text alone, whatever its label."""
@@ -64,9 +64,9 @@ class Pool:
     def without_words(self) -> "Pool":
         return replace(self.narrowed(~self.has_all(self.words)), words=())
 
-    def saying(self, terms: Sequence[Term], labels: Sequence[str] | None) -> Q:
+    def saying(self, terms: Sequence[Term], labels: list[str] | None) -> Q:
         """The text has the terms, and the label is one of these, if any are given."""
-        if not terms:
+        if not terms or labels == []:
             return Q() if labels is None else Q(label__in=labels)
         if labels is None and not self.holds_moments:
             return self.has_all(terms)
@@ -74,8 +74,7 @@ class Pool:
         index = text_index(self.rows.db)
         found = index.has_all_and_label(terms, labels or [], self.path())
         # The index has a sound's own label, but only says that some moment of a recording has it.
-        is_exact = labels is None or (labels and not self.holds_moments)
-        return found if is_exact else found & Q(label__in=labels)
+        return found & Q(label__in=labels) if labels and self.holds_moments else found
 
 
 def pools(reading: Reading, criteria: Criteria, request: HttpRequest | None) -> list[Pool]:

@@ -36,11 +36,10 @@ class Ranking(ABC):
     """How many of the nearest to try, in turn, before ranking the filter's own rows."""
 
     def within(self, pools: Sequence[QuerySet[Any]], count: int) -> list[Neighbour]:
-        """The nearest rows of the pools: querysets, already filtered, of models with a `vector`.
+        """The nearest rows of the pools: querysets, already filtered to those with a `vector`.
 
         The copy knows nothing of filters or visibility, so its candidates are checked in SQL.
         """
-        pools = [pool.filter(vector__space=load_space().id) for pool in pools]
         needed = 3.0 * count
         for width in self.widths if needed <= self.widths[-1] else [3 * count]:
             if width >= needed:
