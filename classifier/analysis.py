@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classifier.audio.decoding import AudioFile
+from classifier.audio.fingerprint import Fingerprint
 from classifier.audio.preparing import prepare
 from classifier.audio.recording import Progress, Recording, read_recording
 from classifier.features import FeatureSet, feature_set_for
@@ -22,6 +23,7 @@ class Analysis:
     prediction: Prediction
     vector: np.ndarray
     """Its place in the similarity space."""
+    fingerprint: Fingerprint
 
 
 def features_of(recording: Recording, features: FeatureSet) -> np.ndarray:
@@ -47,5 +49,11 @@ def analyse(
         features if shared else features_of(recording, feature_set_for(space.features))
     )
     return Analysis(
-        recording.duration, recording.rate, recording.peaks, features, prediction, vector
+        recording.duration,
+        recording.rate,
+        recording.peaks,
+        features,
+        prediction,
+        vector,
+        recording.fingerprint,
     )

@@ -1,16 +1,19 @@
 """Find the clips of a dataset: a folder with a `manifest.csv`, or with one subfolder a label."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 from classifier.errors import DatasetError
 from classifier.tables import Row, read_table
-from classifier.taxonomy import ENVIRONMENTAL, OTHER
+from classifier.taxonomy import ENVIRONMENTAL, LABELS, OTHER
 
 MANIFEST = "manifest.csv"
+_RARE_CLIPS, _RARE_SHARE, _NEARLY_ALIKE = 3, 0.5, 0.75
 # Audio is told by its content. These are only the files that commonly lie beside it.
 _NOT_AUDIO = {".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".pdf", ".png", ".jpg", ".jpeg"}
 _NOT_AUDIO |= {".gz", ".zip", ".npz", ".db", ".ini", ".asd", ".reapeaks", ".html", ".xlsx"}
@@ -55,10 +58,12 @@ def read_manifest(folder: Path, required: Sequence[str] = ()) -> list[tuple[Path
 
 def read_dataset(folder: Path) -> list[Clip]:
     if (folder / MANIFEST).is_file():
+        rows = read_manifest(folder, ["label"])
         clips = [
             Clip(path, _label(row["label"]), row["group"] or row["path"], _fold(row), row.cells)
-            for path, row in read_manifest(folder, ["label"])
+            for path, row in rows
         ]
+        _refuse_typos(clips, [f"{folder / MANIFEST}: line {row.line}" for _, row in rows])
         if missing := [clip.path for clip in clips if not clip.path.is_file()]:
             raise DatasetError(
                 f"{len(missing)} of the files in {folder / MANIFEST} do not exist, "
@@ -71,12 +76,36 @@ def read_dataset(folder: Path) -> list[Clip]:
             for place in places
             if len(place.parts) > 1
         ]
+        _refuse_typos(clips, [str(clip.path) for clip in clips])
     if len({clip.label for clip in clips}) < 2:
         raise DatasetError(
             f"{folder} has fewer than two labels. It needs one subfolder for each label, "
             f"or a {MANIFEST} with the columns path and label."
         )
     return clips
+
+
+def _refuse_typos(clips: Sequence[Clip], places: Sequence[str]) -> None:
+    """Any new label is a new class, so one that is nearly another is taken for a mistake."""
+    counts = Counter(clip.label for clip in clips)
+    for label, count in counts.items():
+        if label in LABELS:
+            continue
+        commoner = (name for name in counts if counts[name] >= count and name != label)
+        rivals = {_letters(name): name for name in (*commoner, *LABELS)}
+        is_rare = count <= _RARE_SHARE * max(counts.values()) and count <= _RARE_CLIPS
+        cutoff = _NEARLY_ALIKE if is_rare else 1
+        for letters in get_close_matches(_letters(label), rivals, 1, cutoff):
+            place = places[[clip.label for clip in clips].index(label)]
+            raise DatasetError(
+                f"{place} has the label {label!r}, which looks like a misspelling of "
+                f"{rivals[letters]!r}. Correct it, or give a new class a more distinct name."
+            )
+
+
+def _letters(label: str) -> str:
+    """Without punctuation, except what names a note, as in `c#`."""
+    return "".join(letter for letter in label if letter.isalnum() or letter in "#+")
 
 
 def _label(name: str) -> str:

@@ -1,6 +1,8 @@
 """Limits on input, apart from the decoder so that a web process can read them."""
 
 MAX_SECONDS = 6 * 3600.0
+# FFmpeg's sample converter takes no more.
+MAX_CHANNELS = 64
 
 
 def describe_seconds(seconds: float) -> str:

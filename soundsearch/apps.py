@@ -10,5 +10,6 @@ class SoundSearchConfig(AppConfig):
     def ready(self) -> None:
         # Importing registers the checks, and the tasks even where the host does not autodiscover.
         from soundsearch import checks, hooks, tasks  # noqa: F401
+        from soundsearch.work import recovery  # noqa: F401
 
         hooks.connect()

@@ -26,9 +26,7 @@ from soundsearch import conf
 from soundsearch.backends.text import INDEXES
 from soundsearch.layout import base_template
 from soundsearch.models import database
-from soundsearch.sources import SoundSource, get_source
-
-_GETTERS = ("title", "tags", "description", "duration", "downloads")
+from soundsearch.sources import GETTERS, SoundSource, get_source
 
 
 @checks.register("soundsearch")
@@ -48,10 +46,6 @@ def check_setup(**kwargs: Any) -> list[CheckMessage]:
     ]
 
 
-def _overrides(source: SoundSource, *methods: str) -> bool:
-    return any(getattr(type(source), name) is not getattr(SoundSource, name) for name in methods)
-
-
 def _check_imports() -> Iterator[Error]:
     options, label = conf.options(), conf.sound_model_label()
     try:
@@ -62,7 +56,7 @@ def _check_imports() -> Iterator[Error]:
             'Write it as "app_label.ModelName", and put that app in INSTALLED_APPS.',
             id="soundsearch.E002",
         )
-    for path in (options.SOURCE, *options.API_PERMISSIONS):
+    for path in (options.SOURCE, *(options.API_PERMISSIONS or ())):
         try:
             found = import_string(path)
         except ImportError as error:
@@ -87,10 +81,10 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
     meta = source.model._meta
     names = ", ".join(field.name for field in meta.get_fields())
     texts = [field.name for field in meta.fields if isinstance(field, CharField | TextField)]
-    for getter in _GETTERS:
+    for getter in GETTERS:
         key = f"{getter.upper()}_FIELD"
         name = getattr(source.options, key)
-        if not name or _overrides(source, getter):
+        if not name or source.overrides(getter):
             continue
         if not hasattr(source.model, name):
             yield Error(
@@ -107,8 +101,8 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
     files = [field.name for field in meta.get_fields() if isinstance(field, FileField)]
     if source.options.AUDIO_FIELD in files:
         return
-    if not _overrides(source, "audio_path") and not (
-        _overrides(source, "open_audio") and _overrides(source, "audio_version")
+    if not source.overrides("audio_path") and not (
+        source.overrides("open_audio") and source.overrides("audio_version")
     ):
         choice = f"Set SOUNDSEARCH['AUDIO_FIELD'] to {' or '.join(map(repr, files))}. " * bool(
             files
@@ -119,7 +113,7 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
             "open_audio() and audio_version().",
             id="soundsearch.E005",
         )
-    elif not _overrides(source, "audio_url"):
+    elif not source.overrides("audio_url"):
         yield checks.Warning(
             "Results will have no player, since the audio has no URL.",
             "Override SoundSource.audio_url().",
@@ -128,7 +122,7 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
 
 
 def _check_visibility(source: SoundSource) -> Iterator[Error]:
-    if _overrides(source, "visible"):
+    if source.overrides("visible"):
         return
     hint = (
         'Set SOUNDSEARCH["VISIBLE"] to a filter such as {"is_public": True}, or to "all" if every '
@@ -247,15 +241,15 @@ def check_urls(**kwargs: Any) -> list[CheckMessage]:
 @checks.register("soundsearch", deploy=True)
 def check_sqlite(**kwargs: Any) -> list[CheckMessage]:
     connection = connections[database()]
-    mode = connection.settings_dict["OPTIONS"].get("transaction_mode") or ""
-    if connection.vendor != "sqlite" or mode.upper() in ("IMMEDIATE", "EXCLUSIVE"):
+    given = connection.settings_dict["OPTIONS"]
+    is_wal = "wal" in str(given.get("init_command", "")).lower()
+    if not is_wal or str(given.get("transaction_mode")).upper() in ("IMMEDIATE", "EXCLUSIVE"):
         return []
     return [
         checks.Warning(
-            "On SQLite, a transaction of yours that reads and then writes fails at once with "
-            "“database is locked” if a worker is writing.",
-            'On Django 5.1 or later, give the database "OPTIONS": {"transaction_mode": '
-            '"IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL"}. Before 5.1, use PostgreSQL.',
+            "In SQLite's WAL mode, a transaction that reads and then writes fails with "
+            "“database is locked” if any other process has written in between.",
+            'Add "transaction_mode": "IMMEDIATE" to the database\'s OPTIONS.',
             id="soundsearch.W003",
         )
     ]

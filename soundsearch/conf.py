@@ -84,7 +84,9 @@ class Options:
         f'lists of single words such as {{"impact": ["wallop"]}}, under {", ".join(LABELS)}',
         _is_synonyms,
     )
-    API_PERMISSIONS: Sequence[str] = _option((), "a list of dotted paths", _is_texts)
+    API_PERMISSIONS: Sequence[str] | None = _option(
+        None, "a list of dotted paths", lambda value: value is None or _is_texts(value)
+    )
     VECTOR_BACKEND: str = _option(
         "exact", '"exact" or "pgvector"', lambda value: value in ("exact", "pgvector")
     )

@@ -1,22 +1,24 @@
 """Files that visitors search by. They live briefly in the database, and never in media storage."""
 
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from ipaddress import IPv6Address, IPv6Network
 from typing import IO
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
+from rest_framework.settings import api_settings
 from rest_framework.throttling import BaseThrottle
 
 from soundsearch.conf import options
-from soundsearch.models import Example, State, database
+from soundsearch.models import Example, State, after_commit, database
 from soundsearch.work import dispatch
 
 LIFETIME = timedelta(minutes=30)
@@ -38,7 +40,7 @@ def submit(file: IO[bytes], request: HttpRequest | None) -> Example:
     """Hand a file to the workers. Pass the response to `remember_sender` afterwards."""
     purge()
     limits, examples = options(), Example.objects.using(database())
-    address = _digest(BaseThrottle().get_ident(request)) if request else ""  # type: ignore[arg-type]
+    address = _digest(client_address(request)) if request else ""
     recent = examples.filter(address=address, sent_at__gt=timezone.now() - timedelta(minutes=1))
     if request and recent.count() >= limits.EXAMPLES_PER_MINUTE:
         message = _("You can search by %d files a minute. Please wait a moment.")
@@ -52,8 +54,20 @@ def submit(file: IO[bytes], request: HttpRequest | None) -> Example:
     if request and not _sender(request):
         request.COOKIES[_COOKIE] = secrets.token_hex(16)
     example = examples.create(sender=_sender(request), address=address, audio=audio)
-    transaction.on_commit(partial(_announce, example), using=database())
+    after_commit(partial(_announce, example))
     return example
+
+
+def client_address(request: HttpRequest) -> str:
+    """Anyone can send `X-Forwarded-For`, so it counts only where the host says it has proxies."""
+    address = request.META.get("REMOTE_ADDR", "")
+    if api_settings.NUM_PROXIES is not None:
+        address = BaseThrottle().get_ident(request)  # type: ignore[arg-type]
+    with suppress(ValueError):
+        # One subscriber has a whole /64.
+        parsed = IPv6Address(address)
+        return str(parsed.ipv4_mapped or IPv6Network((int(parsed), 64), strict=False))
+    return str(address)
 
 
 def remember_sender(request: HttpRequest, response: HttpResponseBase) -> None:

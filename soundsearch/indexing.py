@@ -2,16 +2,29 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Model
+from django.utils import timezone
 
 from soundsearch import verdicts, words
 from soundsearch.backends.text import Document, text_index
-from soundsearch.models import Entry, Priority, atomic, database
+from soundsearch.models import (
+    Correction,
+    Entry,
+    Priority,
+    State,
+    after_commit,
+    atomic,
+    database,
+    reading_primary,
+)
+from soundsearch.models.transactions import commits_by_hand
 from soundsearch.sources import SoundSource, get_source
 from soundsearch.work import dispatch, jobs
 
@@ -38,7 +51,8 @@ class Snapshot:
     description: str
     duration: float | None
     downloads: int
-    audio_version: str
+    row_version: str
+    file_name: str
 
     @classmethod
     def of(cls, sound: Model, source: SoundSource) -> "Snapshot":
@@ -48,12 +62,13 @@ class Snapshot:
             source.description(sound),
             source.duration(sound),
             source.downloads(sound),
-            audio_version(sound, source),
+            row_version(sound, source),
+            _file_name(sound, source),
         )
 
     @property
     def text_version(self) -> str:
-        return _fingerprint(words.RULES_VERSION, self.title, self.tags, self.description)
+        return _hash(words.RULES_VERSION, self.title, self.tags, self.description)
 
     def document(self) -> Document:
         tags = "\0".join(self.tags)[:_MAX_CHARACTERS].split("\0")
@@ -68,63 +83,83 @@ def enqueue(sound: Model, force: bool = False) -> None:
     """
     if sound.pk is None:
         raise ValueError("Save the sound before you enqueue it.")
-    refresh_after_commit([sound.pk], using=sound._state.db, force=force)
+    action = partial(refresh, [sound.pk], ask_storage=True, force=force)
+    follow_host(action, sound._state.db)
 
 
-def refresh_after_commit(keys: Sequence[Any], *, using: str | None, force: bool = False) -> None:
-    def refresh() -> None:
+def follow_host(action: Callable[[], object], using: str | None) -> None:
+    """Act on a change of the host's once it is committed. Its request must succeed regardless."""
+
+    def guarded() -> None:
+        # Without autocommit, a failed query would spoil the host's transaction.
+        savepoint = transaction.atomic(using) if commits_by_hand(using) else nullcontext()
         try:
-            source = get_source()
-            sounds = list(source.sounds().using(using).filter(pk__in=keys))
-            gone = Entry.objects.filter(sound__in=keys).exclude(sound__in=[s.pk for s in sounds])
-            forget(list(gone.values_list("pk", flat=True)))
-            dispatch.announce(sync(sounds, source, Priority.UPLOAD, force=force).queued)
-        except Exception:  # The host's request must succeed, whatever goes wrong here.
-            logger.exception("Could not index sounds %s. The next reconcile will.", keys)
+            with savepoint, reading_primary():
+                action()
+        except Exception:
+            logger.exception("Could not index a change. The next reconcile will.")
 
-    transaction.on_commit(refresh, using=using)
+    after_commit(guarded, using)
 
 
+def refresh(keys: Sequence[Any], *, ask_storage: bool = False, force: bool = False) -> None:
+    """Bring the entries of these keys up to date, whether or not their sounds still exist."""
+    source = get_source()
+    sounds = list(source.sounds().filter(pk__in=keys))
+    if len(sounds) < len(keys):
+        gone = Entry.objects.filter(sound__in=keys).exclude(sound__in=[s.pk for s in sounds])
+        forget(list(gone.values_list("pk", flat=True)))
+    changes = sync(sounds, source, Priority.UPLOAD, ask_storage=ask_storage, force=force)
+    dispatch.announce(changes.queued)
+
+
+@reading_primary()
 def sync(
-    sounds: Sequence[Model], source: SoundSource, priority: Priority, *, force: bool = False
+    sounds: Sequence[Model],
+    source: SoundSource,
+    priority: Priority,
+    *,
+    ask_storage: bool = True,
+    force: bool = False,
 ) -> Changes:
     """Bring the entries of these sounds up to date, writing only what differs."""
-    snapshots = {}
+    snapshots, versions = {}, {}
     for sound in sounds:
         try:
             snapshots[sound.pk] = Snapshot.of(sound, source)
         except Exception:  # One odd row must not stop a backfill.
             logger.exception("Could not read sound %s through %s.", sound.pk, type(source).__name__)
-    entries = Entry.objects.using(database()).filter(sound__in=list(snapshots))
+        versions[sound.pk] = audio_version(sound, source) if ask_storage else ""
+    entries = Entry.objects.filter(sound__in=list(snapshots))
     known = list(entries)
     if new := snapshots.keys() - {entry.sound_id for entry in known}:
         fresh = [Entry(sound_id=key) for key in snapshots if key in new]
         Entry.objects.bulk_create(fresh, ignore_conflicts=True)
         known = list(entries.all())
-
     edits: dict[int, dict[str, Any]] = {}
     documents, queued = {}, []
     for entry in known:
-        now = snapshots[entry.sound_id]
-        edit: dict[str, Any] = {}
-        if entry.text_version != now.text_version:
+        now, version = snapshots[entry.sound_id], versions[entry.sound_id]
+        edit = {
+            name: getattr(now, name)
+            for name in ("downloads", "text_version", "row_version", "file_name")
+            if getattr(entry, name) != getattr(now, name)
+        }
+        if "text_version" in edit:
             documents[entry.pk] = document = now.document()
-            edit["text_version"] = now.text_version
             edit["tag_terms"] = f" {' '.join(document.tags)} "
             edit["title_terms"] = f" {' '.join(document.title)} "
-        if entry.downloads != now.downloads:
-            edit["downloads"] = now.downloads
         if not entry.measured and entry.duration != now.duration:
             edit["duration"] = now.duration
         # A storage that is down gives no version, which is no reason to analyse anything again.
-        if force or not entry.text_version or now.audio_version not in ("", entry.audio_version):
-            edit["audio_version"] = now.audio_version
-            is_new_file = entry.audio_version not in ("", now.audio_version) and now.audio_version
-            if is_new_file and priority == Priority.UPLOAD and not entry.audio_digest:
-                # Saved over before any worker hashed it. One that the reconcile finds may only
-                # have been moved, which must not cost its corrections.
-                edit["audio_digest"] = "replaced"
-            queued.append(entry.pk)
+        is_changed = version not in ("", entry.audio_version)
+        is_renamed = entry.file_name not in ("", now.file_name)
+        if force or is_changed or is_renamed or not entry.text_version:
+            edit["audio_version"] = version
+            # A sound that is still waiting for its first worker keeps its job and its attempts.
+            is_waiting = entry.state == State.PENDING and not entry.audio_version
+            if force or priority == Priority.UPLOAD or not (is_waiting and entry.text_version):
+                queued.append(entry.pk)
         if edit:
             edits[entry.pk] = edit
     if edits:
@@ -138,18 +173,36 @@ def sync(
 
 
 def forget(entry_ids: Sequence[int]) -> None:
-    if entry_ids:
-        with atomic():
-            # A write first, which also makes a worker that is storing a result finish before us.
-            Entry.objects.filter(pk__in=entry_ids).update(text_version="")
-            text_index(database()).remove(entry_ids)
-            Entry.objects.filter(pk__in=entry_ids).delete()
+    """Drop all that is known of these sounds, except their corrections, which are put aside."""
+    if not entry_ids:
+        return
+    with atomic():
+        # A write first, which also makes a worker that is storing a result finish before us.
+        Entry.objects.filter(pk__in=entry_ids).update(text_version="")
+        corrections = Correction.objects.using(database()).filter(entry__in=entry_ids)
+        for pk, key in set(corrections.values_list("entry", "entry__sound")):
+            corrections.filter(entry=pk).update(
+                entry=None, deleted_sound=str(key), deleted_at=timezone.now()
+            )
+        text_index(database()).remove(entry_ids)
+        Entry.objects.filter(pk__in=entry_ids).delete()
+
+
+def row_version(sound: Model, source: SoundSource) -> str:
+    """A hash of what a save of the sound can change, apart from its download count."""
+    getters = (source.title, source.description, source.duration)
+    tags = None if source.tags_relation() else source.tags(sound)
+    return _hash([getter(sound) for getter in getters], tags, _file_name(sound, source))
+
+
+def _file_name(sound: Model, source: SoundSource) -> str:
+    return _hash(getattr(getattr(sound, source.options.AUDIO_FIELD, None), "name", ""))
 
 
 def audio_version(sound: Model, source: SoundSource) -> str:
     """Empty while the file cannot be reached. The worker finds out why, and reports it."""
     try:
-        return _fingerprint(source.audio_version(sound))
+        return _hash(source.audio_version(sound))
     except Exception:  # Each storage has its own errors.
         return ""
 
@@ -163,5 +216,5 @@ def _write(entry_id: int, edit: dict[str, Any]) -> None:
         entry.update(**edit)
 
 
-def _fingerprint(*values: object) -> str:
+def _hash(*values: object) -> str:
     return hashlib.blake2b(ascii(values).encode(), digest_size=8).hexdigest()

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from classifier.errors import DatasetError
 from classifier.tables import Row, as_text, read_table
 from soundsearch import verdicts
-from soundsearch.labelling import REJECTED, Conflict, Target, correct
+from soundsearch.labelling import REJECTED, Conflict, Target, correct, heard_audio
 from soundsearch.models import Correction, Entry, atomic
 from soundsearch.moments import covers
 from soundsearch.retrieval.references import sound_key
@@ -50,7 +50,12 @@ def export(corrections: QuerySet[Correction]) -> str:
     source, text = get_source(), io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["id", "title", "start", "end", "label", "author", "time"])
-    rows = list(corrections.filter(active=True).select_related("entry").order_by("entry", "start"))
+    rows = list(
+        corrections.filter(active=True)
+        .exclude(entry=None)
+        .select_related("entry")
+        .order_by("entry", "start")
+    )
     sounds = source.sounds().in_bulk({row.entry.sound_id for row in rows})
     for row in rows:
         if sound := sounds.get(row.entry.sound_id):
@@ -95,6 +100,7 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> tuple[list[Change], int]:
 
 def apply(changes: Sequence[Change], user: Any) -> None:
     """All of them, or none if any label has changed since the preview."""
+    audio = {pk: heard_audio(pk) for pk in {change.target.entry_id for change in changes}}
     with atomic():
         for change in changes:
             verdicts.lock([change.target.entry_id])
@@ -102,7 +108,9 @@ def apply(changes: Sequence[Change], user: Any) -> None:
                 change.target.expect(change.revision)
         for change in sorted(changes, key=_length, reverse=True):
             with _naming_its_line(change):
-                correct(change.target, change.label, user, None)
+                correct(
+                    change.target, change.label, user, None, audio=audio[change.target.entry_id]
+                )
 
 
 @contextmanager

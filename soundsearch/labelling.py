@@ -4,13 +4,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from django.db import transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from classifier.taxonomy import GAVER_EVENTS, LABELS
-from soundsearch import indexing, moments, verdicts
-from soundsearch.models import Correction, Entry, Moment, Priority, atomic, database
+from soundsearch import indexing, judged_audio, moments, verdicts
+from soundsearch.judged_audio import Audio
+from soundsearch.models import (
+    Correction,
+    Entry,
+    Moment,
+    Priority,
+    after_commit,
+    atomic,
+    database,
+    reading_primary,
+)
 from soundsearch.signals import sound_relabelled
 from soundsearch.sources import get_source
 from soundsearch.work import dispatch
@@ -36,7 +45,7 @@ class Target:
 
     @classmethod
     def of(cls, row: Entry | Moment | Correction) -> "Target":
-        return cls(row.pk) if isinstance(row, Entry) else cls(row.entry_id, row.start, row.end)
+        return cls(row.pk) if isinstance(row, Entry) else cls(row.entry_id or 0, row.start, row.end)
 
     def history(self) -> QuerySet[Correction]:
         changes = Correction.objects.using(database()).filter(entry=self.entry_id).order_by("-pk")
@@ -95,15 +104,33 @@ def relabel(
     entries = Entry.objects.using(database()).filter(sound=sound.pk)
     if not entries.exists():
         queued = indexing.sync([sound], get_source(), Priority.UPLOAD).queued
-        transaction.on_commit(partial(dispatch.announce, queued), using=database())
+        after_commit(partial(dispatch.announce, queued))
     return correct(Target(entries.get().pk, start, end), label, user, revision)
 
 
+@reading_primary()
+def heard_audio(entry_id: int) -> Audio:
+    """What the sound's file holds now. This asks the storage, so call it outside a transaction."""
+    source, entry = get_source(), Entry.objects.filter(pk=entry_id)
+    sound = source.sounds().filter(pk__in=entry.values("sound")).first()
+    if sound is None:
+        return Audio()
+    queued = indexing.sync([sound], source, Priority.UPLOAD).queued
+    after_commit(partial(dispatch.announce, queued))
+    return next((judged_audio.current(row, sound, source) for row in entry), Audio())
+
+
 def correct(
-    target: Target, label: str, user: Any, revision: int | None, audio_version: str = ""
+    target: Target,
+    label: str,
+    user: Any,
+    revision: int | None,
+    audio_version: str = "",
+    audio: Audio | None = None,
 ) -> Correction:
     """`revision` and `audio_version`, if given, say what the moderator saw and heard."""
     target.check(label)
+    audio = audio or heard_audio(target.entry_id)
     with atomic():
         verdicts.lock([target.entry_id])
         entry = Entry.objects.using(database()).filter(pk=target.entry_id).first()
@@ -112,9 +139,10 @@ def correct(
         if audio_version not in ("", entry.audio_version):
             raise Conflict(_("The audio has changed since you heard it. Nothing was saved."))
         target.check_within(entry)
-        in_force, previous = target.expect(revision), target.label()
+        target.expect(revision)
+        follow_audio(entry, audio)
+        superseded, previous = [correction.pk for correction in target.in_force()], target.label()
         action = {REJECTED: Action.REJECT, previous: Action.CONFIRM}.get(label, Action.RELABEL)
-        superseded = [correction.pk for correction in in_force]
         Correction.objects.filter(pk__in=superseded).update(active=False)
         correction = _record(
             target,
@@ -124,7 +152,7 @@ def correct(
             user,
             active=True,
             supersedes=superseded,
-            audio_version=entry.audio_version,
+            **audio.columns(),
         )
         _settle(target)
     return correction
@@ -132,26 +160,55 @@ def correct(
 
 def undo(correction: Correction, user: Any = None) -> Correction:
     """Take back a correction that is in force, and bring back whatever it replaced."""
-    target = Target.of(correction)
     with atomic():
-        verdicts.lock([target.entry_id])
-        if not Correction.objects.filter(pk=correction.pk, active=True).update(active=False):
+        corrections = Correction.objects.using(database()).filter(pk=correction.pk)
+        verdicts.lock(list(corrections.values_list("entry", flat=True)))
+        if (stored := corrections.exclude(entry=None).first()) is None:
+            raise Conflict(_("The sound has just been deleted."))
+        target = Target.of(stored)
+        if not corrections.filter(active=True).update(active=False):
             raise Conflict(_changed_meanwhile(target))
-        Correction.objects.filter(pk__in=correction.supersedes).update(active=True)
+        Correction.objects.filter(pk__in=stored.supersedes).update(active=True)
         _settle(target)
-        return _record(target, Action.UNDO, correction.label, target.label(), user)
+        return _record(target, Action.UNDO, stored.label, target.label(), user)
 
 
-def withdraw_corrections(entry_id: int, audio_version: str) -> None:
-    """The audio was replaced. Corrections of the old audio stay in the history only."""
-    corrections = Correction.objects.using(database()).filter(entry=entry_id, active=True)
-    # One made of the new audio stays, but undoing it must not bring back one of the old.
-    corrections.filter(audio_version__in=[audio_version, ""]).update(
-        audio_version=audio_version, supersedes=[]
-    )
-    for old in corrections.exclude(audio_version=audio_version):
-        corrections.filter(pk=old.pk).update(active=False)
-        _record(Target.of(old), Action.REPLACED, old.label, "", None)
+def follow_audio(entry: Entry, audio: Audio) -> None:
+    """Put in force just the corrections that judged this audio. Call it with the entry locked."""
+    _adopt_from_deleted_sound(entry, audio)
+    corrections = Correction.objects.using(database()).filter(entry=entry.pk)
+    standing = list(corrections.filter(Q(active=True) | Q(suspended=True)).order_by("-pk"))
+    for old in (c for c in standing if c.active and Audio.of(c).is_other(audio)):
+        corrections.filter(pk=old.pk).update(active=False, suspended=True)
+        _record(Target.of(old), Action.REPLACED, old.label, "", None, **audio.columns())
+        _settle(Target.of(old))
+    for old in (c for c in standing if c.suspended and Audio.of(c).is_same(audio)):
+        # A later correction of the same audio outranks it.
+        is_outranked = any(c.pk > old.pk for c in Target.of(old).in_force())
+        if not is_outranked:
+            for earlier in Target.of(old).in_force():
+                corrections.filter(pk=earlier.pk).update(active=False)
+            _record(Target.of(old), Action.RESTORED, "", old.label, None, **audio.columns())
+        corrections.filter(pk=old.pk).update(active=not is_outranked, suspended=False)
+        _settle(Target.of(old))
+    if standing and audio.fingerprint:
+        # A correction of audio that could not be decoded takes the first that can.
+        corrections.filter(active=True).update(**audio.columns())
+
+
+def _adopt_from_deleted_sound(entry: Entry, audio: Audio) -> None:
+    """A restored sound gets its history back. Another sound with the same key gets nothing."""
+    kept = Correction.objects.using(database()).filter(deleted_sound=str(entry.sound_id))
+    if not (deletions := {c.deleted_at for c in kept if Audio.of(c).is_same(audio)}):
+        return
+    adopted = kept.filter(deleted_at__in=deletions)
+    for old in adopted.filter(active=True):
+        # One that a moderator has made since the restore stays in force.
+        is_outranked = bool(Target(entry.pk, old.start, old.end).in_force())
+        kept.filter(pk=old.pk).update(active=not is_outranked)
+    adopted.update(entry=entry.pk, deleted_sound="", deleted_at=None)
+    verdicts.settle([entry.pk])
+    moments.settle(entry.pk)
 
 
 def authorship(user: Any) -> dict[str, Any]:
@@ -166,12 +223,13 @@ def _record(
         **vars(target), **authorship(user), action=action, previous=previous, label=label, **more
     )
 
+    @reading_primary()
     def announce() -> None:
-        source = get_source()
+        source, entry = get_source(), Entry.objects.filter(pk=target.entry_id)
         if sound_relabelled.has_listeners(source.model):
             sound_relabelled.send_robust(
                 source.model,
-                sound=source.sounds().filter(pk=change.entry.sound_id).first(),
+                sound=source.sounds().filter(pk__in=entry.values("sound")).first(),
                 label=label or None,
                 previous=previous or None,
                 user=user,
@@ -179,7 +237,7 @@ def _record(
                 end=target.end,
             )
 
-    transaction.on_commit(announce, using=database())
+    after_commit(announce)
     return change
 
 

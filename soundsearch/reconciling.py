@@ -7,7 +7,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -18,11 +17,23 @@ from soundsearch.backends.text import text_index
 from soundsearch.backends.vectors import vector_index
 from soundsearch.classifiers import active_model
 from soundsearch.learning import candidates, rescoring
-from soundsearch.models import Entry, Priority, State, Sweep, atomic, database, let_others_write
+from soundsearch.models import (
+    Correction,
+    Entry,
+    Priority,
+    State,
+    Sweep,
+    after_commit,
+    atomic,
+    database,
+    let_others_write,
+    reading_primary,
+)
 from soundsearch.sources import get_source
 from soundsearch.work import dispatch, jobs
 
 BATCH = 250
+KEPT_AFTER_DELETION = timedelta(days=90)
 _SLICE_SECONDS = 2
 _ABANDONED_AFTER = timedelta(minutes=5)
 
@@ -38,6 +49,7 @@ class Report:
     broker_answered: bool = True
 
 
+@reading_primary()
 def reconcile(progress: Callable[[int], object] = lambda sounds: None) -> Report:
     """Check the whole library. Each batch is committed, so a second run repeats no work."""
     report = Report(broker_answered=dispatch.republish())
@@ -49,7 +61,7 @@ def reconcile(progress: Callable[[int], object] = lambda sounds: None) -> Report
 
 def reconcile_in_slices(*, continuing: bool) -> None:
     """The same for a worker: a few seconds at a time, so that uploads get their turn."""
-    sweep, _ = Sweep.objects.get_or_create(pk=1)
+    sweep = _sweep()
     if continuing and not sweep.cursor:
         return
     if not continuing:
@@ -74,7 +86,7 @@ def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) ->
     publish = (
         partial(dispatch.announce, entry_ids) if priority == Priority.UPLOAD else dispatch.top_up
     )
-    transaction.on_commit(publish, using=database())
+    after_commit(publish)
     return len(entry_ids)
 
 
@@ -106,17 +118,26 @@ def _finish(report: Report) -> None:
     for batch in _batches(orphans):
         indexing.forget(batch)
     report.removed = len(orphans)
+    report.queued += requeue(Entry.objects.filter(state=State.PENDING, job=None))
     done = Entry.objects.filter(state=State.DONE)
     is_current = Q(analysis__feature_key=active_model().features, vector__space=load_space().id)
     is_current &= Q(analysis__segmentation__in=["", segmentation_id()])
     report.queued += requeue(done.exclude(is_current))
     vector_index().tidy()
     examples.purge()
+    Correction.objects.filter(
+        entry=None, deleted_at__lt=timezone.now() - KEPT_AFTER_DELETION
+    ).delete()
     candidates.resume()
     if rescoring.outdated(active_model()).exists():
         rescoring.start()
-    Sweep.objects.get_or_create(pk=1)
+    _sweep()
     Sweep.objects.update(cursor="", finished_at=timezone.now())
+
+
+def _sweep() -> Sweep:
+    with atomic():
+        return Sweep.objects.get_or_create(pk=1)[0]
 
 
 def _batches(entry_ids: list[int]) -> Iterator[list[int]]:

@@ -1,11 +1,13 @@
 """The adapter between the app and the host's sound model, which it never changes."""
 
+import copy
 import math
 import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
 from typing import IO, Any
 
 from django.apps import apps
@@ -16,6 +18,9 @@ from django.http import HttpRequest
 from django.utils.module_loading import import_string
 
 from soundsearch.conf import options, sound_model_label
+
+GETTERS = ("title", "tags", "description", "duration", "downloads")
+_MAX_FILE_BYTES_IN_MEMORY = 8_000_000
 
 
 class SoundSource:
@@ -87,8 +92,10 @@ class SoundSource:
         return None
 
     def open_audio(self, sound: Any) -> IO[bytes]:
-        """A seekable binary file. Only workers call this."""
+        """A seekable binary file. It is never asked for while the host saves a sound."""
         storage, name = self._location(sound)
+        if getattr(storage, "max_memory_size", None) == 0:
+            storage = _spooling_to_disk(storage)
         return storage.open(name, "rb")
 
     def audio_version(self, sound: Any) -> str:
@@ -110,6 +117,10 @@ class SoundSource:
             return field if field.is_relation else None
         return None
 
+    def overrides(self, *methods: str) -> bool:
+        """Whether the host's subclass has its own version of any of these."""
+        return any(getattr(type(self), name) is not getattr(SoundSource, name) for name in methods)
+
     def _location(self, sound: Any) -> tuple[Storage, str]:
         if path := self.audio_path(sound):
             folder, name = os.path.split(os.path.abspath(path))
@@ -122,6 +133,14 @@ class SoundSource:
 def get_source() -> SoundSource:
     source: SoundSource = import_string(options().SOURCE)()
     return source
+
+
+@lru_cache(maxsize=8)
+def _spooling_to_disk(storage: Storage) -> Storage:
+    """A copy of a django-storages back end, which by default holds a whole file in memory."""
+    own: Any = copy.copy(storage)
+    own.max_memory_size = _MAX_FILE_BYTES_IN_MEMORY
+    return own
 
 
 def _read(sound: Model, name: str | None) -> Any:

@@ -6,8 +6,9 @@ from typing import Any
 from celery import shared_task
 from django import db
 
-from soundsearch import reconciling
+from soundsearch import indexing, reconciling
 from soundsearch.learning import rescoring
+from soundsearch.models import reading_primary
 from soundsearch.work import dispatch
 from soundsearch.work.threads import one_core
 
@@ -16,15 +17,23 @@ logger = logging.getLogger(__name__)
 _DATABASE_RETRY_SECONDS = 5
 _OPTIONS: dict[str, Any] = {
     "ignore_result": True,
-    "acks_late": True,
-    "reject_on_worker_lost": True,
-    # Below the hour after which Redis would deliver the message again.
+    # The job table recovers lost work. A late acknowledgement would instead tie a long analysis to
+    # the broker's own timeout, which is 30 minutes on RabbitMQ and SQS.
+    "acks_late": False,
     "soft_time_limit": 3000,
     "time_limit": 3060,
 }
 
 
+@shared_task(name="soundsearch.check_audio", **_OPTIONS)
+@reading_primary()
+def check_audio(key: str) -> None:
+    """Ask the storage whether a sound that was saved has new audio."""
+    indexing.refresh([key], ask_storage=True)
+
+
 @shared_task(name="soundsearch.analyse", **_OPTIONS)
+@reading_primary()
 def analyse(entry_id: int) -> None:
     # Imported here, since web processes import this module and must not load the audio libraries.
     from soundsearch.work.turns import take_turn
@@ -37,25 +46,29 @@ def analyse(entry_id: int) -> None:
 
 
 @shared_task(name="soundsearch.analyse_examples", **_OPTIONS)
+@reading_primary()
 def analyse_examples() -> None:
     from soundsearch.work.examples import serve_examples
 
     serve_examples()
 
 
-@shared_task(name="soundsearch.reconcile", **{**_OPTIONS, "reject_on_worker_lost": False})
+@shared_task(name="soundsearch.reconcile", **_OPTIONS)
+@reading_primary()
 def reconcile(continuing: bool = False) -> None:
     """Schedule this with Celery beat."""
     reconciling.reconcile_in_slices(continuing=continuing)
 
 
-@shared_task(name="soundsearch.rescore", **{**_OPTIONS, "reject_on_worker_lost": False})
+@shared_task(name="soundsearch.rescore", **_OPTIONS)
+@reading_primary()
 def rescore() -> None:
     with one_core():
         rescoring.rescore_in_slices()
 
 
 @shared_task(name="soundsearch.train", **_OPTIONS)
+@reading_primary()
 def train(candidate_id: int) -> None:
     from soundsearch.learning.training import train
     from soundsearch.work.turns import serve_waiting

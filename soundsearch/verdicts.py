@@ -35,7 +35,7 @@ def settle(entry_ids: Sequence[int]) -> None:
     history = Correction.objects.using(database()).filter(entry__in=entry_ids, start=None)
     changes = list(history.order_by("pk"))
     in_force = {change.entry_id: change for change in changes if change.active}
-    replaced = {c.entry_id for c in changes if c.action == Correction.Action.REPLACED}
+    replaced = {change.entry_id for change in changes if change.suspended}
     words, relabelled = class_words(), []
     for entry in (
         Entry.objects.using(database()).filter(pk__in=entry_ids).select_related("prediction")

@@ -4,6 +4,7 @@ import io
 import os
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 from django.conf import settings
@@ -15,7 +16,7 @@ from classifier.similarity import DIMENSIONS, load_space, unit
 from classifier.taxonomy import EVENTS, KINDS, LABELS, kind_of
 from soundsearch import verdicts
 from soundsearch.backends.vectors import vector_index
-from soundsearch.indexing import enqueue
+from soundsearch.indexing import audio_version, enqueue
 from soundsearch.models import Analysis, Entry, Job, State, Vector, packed
 from soundsearch.moments import replace_moments
 from soundsearch.sources import get_source
@@ -57,7 +58,8 @@ class Library:
             enqueue(sound)
         Job.objects.filter(entry__sound=sound).delete()
         entry = Entry.objects.filter(sound=sound)
-        entry.update(state=State.DONE, duration=duration, measured=True)
+        version = audio_version(sound, get_source())
+        entry.update(state=State.DONE, duration=duration, measured=True, audio_version=version)
         rest = (1 - probability) / len(LABELS)
         kinds = dict.fromkeys(KINDS, rest) | {kind_of(label): probability if label in KINDS else 1}
         events = dict.fromkeys(EVENTS, rest) | ({} if label in KINDS else {label: probability})
@@ -84,6 +86,20 @@ class Library:
 
     def update(self, sound, **fields):
         self.model.objects.filter(pk=sound.pk).update(**fields)
+
+    def overwrite(self, sound, audio):
+        """Change the file behind the host's back, as a tagger or a restore does."""
+        storage, name = get_source()._location(sound)
+        path = storage._object(name) if hasattr(storage, "_object") else Path(storage.path(name))
+        path.write_bytes(audio)
+
+    def fields(self, sound):
+        fields = sound._meta.concrete_fields
+        return {
+            f.attname: f.get_prep_value(getattr(sound, f.attname))
+            for f in fields
+            if not f.primary_key
+        }
 
     def retitle(self, sound, title):
         setattr(sound, self.host.TITLE, title)

@@ -1,18 +1,18 @@
 """Decode a file block by block, by its content and never by its name."""
 
-import io
 import os
 from collections import deque
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain, groupby
 from typing import IO, Any, NoReturn
 
 import av
 import numpy as np
 
+from classifier.audio.containers import Section, sections
 from classifier.errors import AudioTooLong, UnreadableAudio
-from classifier.limits import MAX_SECONDS, describe_seconds
+from classifier.limits import MAX_CHANNELS, MAX_SECONDS, describe_seconds
 
 AudioFile = str | os.PathLike[str] | IO[bytes]
 
@@ -105,28 +105,47 @@ def open_audio(file: AudioFile, *, max_seconds: float = MAX_SECONDS) -> Iterator
     with ExitStack() as stack:
         if isinstance(file, str | os.PathLike):
             file = stack.enter_context(open(file, "rb"))
-        file.seek(0)
-        if not (magic := file.read(4)):
+        if not (parts := sections(file)):
             raise UnreadableAudio("The file is empty.")
-        file.seek(0)
-        try:
-            container = av.open(
-                _Nameless(file),
-                "r",
-                container_options=_OPEN_OPTIONS,
-                io_open=_refuse_other_files,
-                **_ANY_METADATA,
-            )
-        except av.FFmpegError as error:
-            raise UnreadableAudio(
-                "The file is not audio in a supported format, or its header is damaged."
-            ) from error
-        stack.enter_context(container)
+        frames, claimed = stack.enter_context(_opened(parts[0]))
+        later = stack.enter_context(closing(_later_frames(parts[1:])))
+        yield AudioStream(chain(frames, later), max_seconds, 0 if parts[1:] else claimed)
+
+
+@contextmanager
+def _opened(section: Section) -> Iterator[tuple[Iterator[av.AudioFrame], float]]:
+    """The frames of the default track, and the length in seconds that the header claims."""
+    magic = section.read(4)
+    section.seek(0)
+    try:
+        container = av.open(
+            section,
+            "r",
+            container_options=_OPEN_OPTIONS,
+            io_open=_refuse_other_files,
+            **_ANY_METADATA,
+        )
+    except av.FFmpegError as error:
+        raise UnreadableAudio(
+            "The file is not audio in a supported format, or its header is damaged."
+        ) from error
+    with container:
         track = container.streams.best("audio")
         if not isinstance(track, av.AudioStream) or track.codec_context is None:
             raise UnreadableAudio("The file has no audio track that can be decoded.")
+        if track.channels > MAX_CHANNELS:
+            raise UnreadableAudio(
+                f"The file has {track.channels} channels, and the limit is {MAX_CHANNELS}."
+            )
         frames = _good_frames(container, track, _decoder(track, magic))
-        yield AudioStream(frames, max_seconds, claimed=(container.duration or 0) / av.time_base)
+        yield frames, (container.duration or 0) / av.time_base
+
+
+def _later_frames(parts: list[Section]) -> Generator[av.AudioFrame, None, None]:
+    for part in parts:
+        # A link that was cut off is passed over, like a damaged packet.
+        with suppress(UnreadableAudio), _opened(part) as (frames, _):
+            yield from frames
 
 
 def refuse_if_too_long(file: AudioFile, max_seconds: float) -> None:
@@ -157,33 +176,9 @@ def _good_frames(
                 except av.FFmpegError:
                     continue
                 yield from (f for f in frames if f.samples and f.sample_rate > 0)
-        except av.error.PatchWelcomeError as error:
-            raise UnreadableAudio(
-                "The file chains recordings of different formats. Convert it to one format."
-            ) from error
         except (av.FFmpegError, IndexError):  # The latter: a stream that appears in mid-file.
             continue
         return
-
-
-class _Nameless:
-    """Hides the file's name from FFmpeg, which would take the extension as a hint."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.read = file.read
-        self.tell = file.tell
-        file.seek(0, io.SEEK_END)
-        self._size = file.tell()
-        file.seek(0)
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        # A damaged header asks for impossible places. That is no fault of the storage.
-        target = offset + (0, self._file.tell(), self._size)[whence]
-        if not 0 <= target <= self._size:
-            return -1
-        self._file.seek(target)
-        return target
 
 
 def _refuse_other_files(url: str, flags: int, options: dict[str, str]) -> NoReturn:

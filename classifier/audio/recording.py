@@ -7,6 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from classifier.audio.decoding import AudioFile, open_audio
+from classifier.audio.fingerprint import Fingerprint, average_spectrum
 from classifier.audio.mixing import mono_blocks
 from classifier.audio.waveform import Waveform
 from classifier.errors import SilentAudio
@@ -27,6 +28,10 @@ class Recording:
     rate: int
     duration: float
     peaks: bytes
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(self.duration, self.peaks, average_spectrum(self.excerpt, self.rate))
 
 
 def read_recording(

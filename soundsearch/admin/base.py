@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
+from soundsearch.models.transactions import without_request_transaction
 from soundsearch.sources import get_source
 
 View = Callable[["ModeratorAdmin", HttpRequest], HttpResponse]
@@ -47,6 +48,10 @@ class ModeratorAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return _DescribedList
+
+    @property
+    def urls(self) -> list[URLPattern]:
+        return without_request_transaction(self.get_urls())
 
     def describe(self, rows: list[Any]) -> None:
         """Load what the columns need, for the whole page at once."""

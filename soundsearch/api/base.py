@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from django.apps import apps
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
@@ -8,6 +9,8 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
 from soundsearch.conf import options
@@ -27,7 +30,7 @@ def documented(**description: Any) -> Callable[[Method], Method]:
 
 
 class SoundSearchView(APIView):
-    """Keeps the host's authentication and throttles, but not its other project-wide defaults.
+    """Keeps the host's authentication, permissions and throttles, and no other default.
 
     What a caller may see is decided by `SoundSource.visible`, as it is on the page.
     """
@@ -43,6 +46,24 @@ class SoundSearchView(APIView):
     def get_permissions(self) -> Sequence[Any]:
         if chosen := options().API_PERMISSIONS:
             return [import_string(path)() for path in chosen]
+        classes: list[Any] = list(api_settings.DEFAULT_PERMISSION_CLASSES if chosen is None else [])
         # DRF's views opt out of that middleware, which would open a closed site through its API.
-        is_closed = any(path.endswith("LoginRequiredMiddleware") for path in settings.MIDDLEWARE)
-        return [IsAuthenticated()] if is_closed else []
+        if any(path.endswith("LoginRequiredMiddleware") for path in settings.MIDDLEWARE):
+            classes.append(IsAuthenticated)
+        return [permission() for permission in classes]
+
+    def check_permissions(self, request: Request) -> None:
+        try:
+            super().check_permissions(request)
+        except AttributeError:
+            if request.user is not None:
+                raise
+            # A permission that expects a user has met DRF's `UNAUTHENTICATED_USER = None`.
+            self.permission_denied(request)
+        if request.user is None and apps.is_installed("django.contrib.auth"):
+            # The host's `visible` is written for its pages, where a visitor always has a user.
+            request.user = import_string("django.contrib.auth.models.AnonymousUser")()
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        # An export's format is set by its parameter, whatever the `Accept` header lists.
+        return super().perform_content_negotiation(request, force or "export" in request.GET)

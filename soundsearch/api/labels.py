@@ -21,7 +21,7 @@ from soundsearch.sources import get_source
 
 class IsModerator(BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
-        return get_source().can_moderate(request)
+        return request.user is not None and get_source().can_moderate(request)
 
 
 @extend_schema_serializer(component_name="SoundSearchChange")

@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -12,7 +11,7 @@ from classifier.comparison import Comparison
 from soundsearch.classifiers import activations, active_model, base_model
 from soundsearch.labelling import authorship
 from soundsearch.learning import rescoring
-from soundsearch.models import Entry, TrainedModel, database
+from soundsearch.models import Entry, TrainedModel, after_commit, database
 from soundsearch.work import dispatch
 
 MIN_REVIEWED = 10
@@ -41,7 +40,7 @@ def train_in_worker(user: Any) -> TrainedModel:
     if unfinished().exists():
         raise CannotProceed(_("A model is already being trained."))
     candidate = new_candidate(user)
-    transaction.on_commit(resume, using=database())
+    after_commit(resume)
     return candidate
 
 
@@ -69,7 +68,7 @@ def activate(candidate: TrainedModel, *, insist: bool = False) -> None:
     if comparison.active_model != active_model().id and not insist:
         raise CannotProceed(_("This model was compared with another than the active one."))
     TrainedModel.objects.filter(pk=candidate.pk).update(activated_at=timezone.now())
-    transaction.on_commit(rescoring.start, using=database())
+    after_commit(rescoring.start)
 
 
 def roll_back(expected: int | None = None) -> None:
@@ -78,4 +77,4 @@ def roll_back(expected: int | None = None) -> None:
     if active is None or expected not in (None, active.pk):
         raise CannotProceed(_("There is nothing to roll back: that model is not active."))
     TrainedModel.objects.filter(pk=active.pk).update(activated_at=None)
-    transaction.on_commit(rescoring.start, using=database())
+    after_commit(rescoring.start)

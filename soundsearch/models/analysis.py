@@ -4,11 +4,12 @@ import numpy as np
 from django.db import models
 
 from classifier import model as classifier_model
+from soundsearch.models.base import Row
 from soundsearch.models.library import Entry, Moment
 from soundsearch.vocabulary import LABEL_CHOICES
 
 
-class Analysis(models.Model):
+class Analysis(Row):
     """What decoding gave. A new model classifies from this, and decodes nothing."""
 
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
@@ -18,6 +19,8 @@ class Analysis(models.Model):
     """What found the moments. Empty for a short sound."""
     sample_rate = models.IntegerField(default=0)
     peaks = models.BinaryField()
+    spectrum = models.BinaryField(default=b"")
+    """With the peaks and the length, the sound's `Fingerprint`."""
     features = models.BinaryField()
 
     class Meta:
@@ -27,7 +30,7 @@ class Analysis(models.Model):
         return f"{self.feature_key} of entry {self.pk}"
 
 
-class Prediction(models.Model):
+class Prediction(Row):
     """What the model made of the features."""
 
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
@@ -48,7 +51,7 @@ class Prediction(models.Model):
         return classifier_model.Prediction(self.kind_probabilities, self.event_probabilities)
 
 
-class Vector(models.Model):
+class Vector(Row):
     """The place of a whole sound, or else of a moment, in the similarity space."""
 
     entry = models.OneToOneField(Entry, models.CASCADE, null=True)

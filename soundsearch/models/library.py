@@ -4,6 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from soundsearch.conf import sound_model_label
+from soundsearch.models.base import Row
 from soundsearch.vocabulary import LABEL_CHOICES
 
 
@@ -14,7 +15,7 @@ class State(models.TextChoices):
     FAILED = "failed", _("failed")
 
 
-class Labelled(models.Model):
+class Labelled(Row):
     """The label is a moderator's correction if there is one, and else the prediction."""
 
     label = models.CharField(_("label"), max_length=16, blank=True, choices=LABEL_CHOICES)
@@ -47,6 +48,10 @@ class Entry(Labelled):
     title_terms = models.TextField(blank=True)
     reason = models.TextField(_("reason"), blank=True)
     text_version = models.CharField(max_length=16, blank=True)
+    row_version = models.CharField(max_length=16, blank=True)
+    """A hash of what is read from the host's own row, so that one query tells if a save matters."""
+    file_name = models.CharField(max_length=16, blank=True)
+    """A hash of the file's name. A new name shows a new file without asking the storage."""
     audio_version = models.CharField(max_length=16, blank=True)
     """A cheap sign that the file may have changed."""
     audio_digest = models.CharField(max_length=32, blank=True)

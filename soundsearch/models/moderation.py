@@ -5,11 +5,12 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from soundsearch.models.base import Row
 from soundsearch.models.library import Entry
 from soundsearch.vocabulary import LABEL_CHOICES
 
 
-class Authored(models.Model):
+class Authored(Row):
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_constraint=False
     )
@@ -22,7 +23,7 @@ class Authored(models.Model):
 
 
 class Correction(Authored):
-    """One change of a label. Rows are never removed, so together they are the history."""
+    """One change of a label. Together these rows are the history."""
 
     class Action(models.TextChoices):
         RELABEL = "relabel", _("relabelled")
@@ -30,8 +31,12 @@ class Correction(Authored):
         REJECT = "reject", _("rejected")
         UNDO = "undo", _("undone")
         REPLACED = "replaced", _("audio replaced")
+        RESTORED = "restored", _("audio restored")
 
-    entry = models.ForeignKey(Entry, models.CASCADE)
+    entry = models.ForeignKey(Entry, models.CASCADE, null=True)
+    """Null once the sound is deleted, which hides the row from everyone."""
+    deleted_sound = models.CharField(max_length=255, blank=True, db_index=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
     start = models.FloatField(null=True, blank=True)
     end = models.FloatField(null=True, blank=True)
     """With `start`, the time range of a moment. Both are null for a whole sound."""
@@ -41,7 +46,11 @@ class Correction(Authored):
     active = models.BooleanField(_("in force"), default=False)
     supersedes = models.JSONField(default=list)
     """The ids of the corrections that an undo brings back."""
-    audio_version = models.CharField(max_length=16, blank=True)
+    suspended = models.BooleanField(default=False)
+    """It comes back in force if the sound gets back the audio that it judged."""
+    audio_digest = models.CharField(max_length=32, blank=True)
+    fingerprint = models.BinaryField(default=b"")
+    """Of the audio that it judged. Empty if that could not be decoded."""
 
     class Meta:
         verbose_name = _("correction")

@@ -5,6 +5,7 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
+from soundsearch.models.base import Row
 from soundsearch.models.library import Entry, State
 
 
@@ -14,7 +15,7 @@ class Priority(models.IntegerChoices):
     BACKFILL = 2
 
 
-class Job(models.Model):
+class Job(Row):
     """An analysis that is still owed. This row is the truth; a broker's message is a reminder."""
 
     entry = models.OneToOneField(Entry, models.CASCADE, primary_key=True)
@@ -31,13 +32,18 @@ class Job(models.Model):
         default_permissions = ()
         indexes = (
             models.Index(fields=["published", "priority", "entry"], name="soundsearch_job_order"),
+            models.Index(
+                fields=["available_at"],
+                condition=models.Q(holder__isnull=False),
+                name="soundsearch_job_held",
+            ),
         )
 
     def __str__(self) -> str:
         return f"analysis of entry {self.pk}"
 
 
-class Example(models.Model):
+class Example(Row):
     """A file that a visitor searches by."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
@@ -64,7 +70,7 @@ class Example(models.Model):
         return str(self.pk)
 
 
-class Sweep(models.Model):
+class Sweep(Row):
     """The one row that says how far the reconcile has come."""
 
     cursor = models.TextField(blank=True)

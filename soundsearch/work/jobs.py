@@ -38,7 +38,7 @@ def available() -> QuerySet[Job]:
 
 
 def seconds_until_available(entry_id: int) -> float | None:
-    job = Job.objects.using(database()).filter(pk=entry_id).first()
+    job = Job.objects.using(database()).filter(pk=entry_id, holder=None).first()
     return max((job.available_at - timezone.now()).total_seconds(), 0) if job else None
 
 

@@ -1,20 +1,16 @@
 """One attempt at one job. Only workers import this module, and with it the audio libraries."""
 
-import hashlib
 import logging
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import IO
 
 from celery.exceptions import SoftTimeLimitExceeded
 from django import db
-from django.db.models import Model
 
 from classifier.analysis import analyse
+from classifier.audio.fingerprint import Fingerprint
 from classifier.audio.recording import Progress
-from classifier.errors import AudioTooLong, SkippedAudio, UnreadableAudio
+from classifier.errors import AudioTooLong, SilentAudio, UnreadableAudio
 from classifier.segmentation.segmenter import Segmenter
-from soundsearch import indexing
+from soundsearch import audio_files, indexing
 from soundsearch.classifiers import active_model
 from soundsearch.models import Analysis, State, database
 from soundsearch.moments import LONG_SECONDS, LOWEST_THRESHOLD
@@ -32,10 +28,6 @@ _KILLS_WORKERS = f"The worker stopped on this file {MAX_ATTEMPTS} times. It may 
 
 class Postponed(Exception):
     """Raised by a progress callback to stop an attempt without counting it."""
-
-
-class _StorageError(Exception):
-    pass
 
 
 def listen(lease: Lease, progress: Progress) -> None:
@@ -59,7 +51,7 @@ def listen(lease: Lease, progress: Progress) -> None:
         if job.attempts < MAX_ATTEMPTS:
             logger.warning("Will try sound %s again: %r", sound.pk, error.__cause__ or error)
             lease.retry_in(RETRY_SECONDS[job.attempts - 1])
-        elif isinstance(error, _StorageError):
+        elif isinstance(error, audio_files.StorageError):
             outcome.unreachable(str(error))
         else:
             logger.exception("Gave up on sound %s.", sound.pk)
@@ -68,47 +60,30 @@ def listen(lease: Lease, progress: Progress) -> None:
 
 def _attempt(outcome: Outcome, source: SoundSource, progress: Progress) -> None:
     job, model = outcome.lease.job, active_model()
-    with _opened(outcome.sound, source) as (file, digest):
-        outcome.audio_digest = digest
-        if job.attempts > MAX_ATTEMPTS:
-            outcome.failed(_KILLS_WORKERS)
-            return
-        is_current = Analysis.objects.filter(pk=job.pk, feature_key=model.features)
-        if not job.force and digest == job.entry.audio_digest and is_current.exists():
-            outcome.unchanged()
-            return
-        limit = source.options.MAX_AUDIO_SECONDS
-        try:
+    limit = source.options.MAX_AUDIO_SECONDS
+    try:
+        with audio_files.opened(outcome.sound, source) as file:
+            outcome.audio_digest = audio_files.digest(file)
+            if job.attempts > MAX_ATTEMPTS:
+                outcome.failed(_KILLS_WORKERS)
+                return
+            is_current = Analysis.objects.filter(pk=job.pk, feature_key=model.features)
+            is_same_file = outcome.audio_digest == job.entry.audio_digest
+            if not job.force and is_same_file and is_current.exists():
+                outcome.unchanged()
+                return
             analysis = analyse(file, model, max_seconds=limit, progress=progress)
             moments = None
             if analysis.duration >= LONG_SECONDS:
                 segmenter = Segmenter(threshold=LOWEST_THRESHOLD, model=model)
                 moments = segmenter.file(file, max_seconds=limit, progress=progress)
-        except UnreadableAudio as error:
-            outcome.without_label(State.FAILED, str(error))
-        except AudioTooLong as error:
-            at_least = max(error.duration or 0, source.duration(outcome.sound) or 0)
-            outcome.without_label(State.SKIPPED, str(error), at_least)
-        except SkippedAudio as error:
-            outcome.without_label(State.SKIPPED, str(error), error.duration)
-        else:
-            outcome.classified(analysis, model, moments)
-
-
-@contextmanager
-def _opened(sound: Model, source: SoundSource) -> Iterator[tuple[IO[bytes], str]]:
-    """The file and a hash of it. Reading it through once tells storage faults from bad audio."""
-    with ExitStack() as stack:
-        digest = hashlib.sha256()
-        try:
-            file = stack.enter_context(source.open_audio(sound))
-            while block := file.read(2**20):
-                digest.update(block)
-        except SoftTimeLimitExceeded:
-            raise
-        except FileNotFoundError as error:
-            raise _StorageError("The audio file is missing from storage.") from error
-        except Exception as error:  # Each storage has its own errors.
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            raise _StorageError(f"The audio file could not be read ({cause}).") from error
-        yield file, digest.hexdigest()[:32]
+    except UnreadableAudio as error:
+        outcome.without_label(State.FAILED, str(error))
+    except AudioTooLong as error:
+        at_least = max(error.duration or 0, source.duration(outcome.sound) or 0)
+        outcome.without_label(State.SKIPPED, str(error), at_least)
+    except SilentAudio as error:
+        outcome.fingerprint = Fingerprint(error.duration or 0)
+        outcome.without_label(State.SKIPPED, str(error), error.duration)
+    else:
+        outcome.classified(analysis, model, moments)

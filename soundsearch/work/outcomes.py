@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 from django.utils import timezone
 
+from classifier.audio.fingerprint import Fingerprint
 from classifier.model import Model
 from classifier.segmentation.moments import Moment, segmentation_id
 from classifier.similarity import load_space
-from soundsearch import indexing, labelling, verdicts
+from soundsearch import indexing, judged_audio, labelling, verdicts
 from soundsearch.backends.vectors import vector_index
 from soundsearch.classifiers import active_model
 from soundsearch.learning import rescoring
 from soundsearch.models import (
     Analysis,
-    Correction,
     Entry,
     Prediction,
     Priority,
@@ -41,11 +41,13 @@ class Outcome:
     sound: models.Model
     audio_version: str
     audio_digest: str = ""
+    fingerprint: Fingerprint | None = None
 
     def classified(
         self, result: "analysis.Analysis", model: Model, moments: list[Moment] | None
     ) -> None:
         pk, prediction = self.lease.job.pk, result.prediction
+        self.fingerprint = result.fingerprint
 
         def save() -> None:
             Analysis(
@@ -54,6 +56,7 @@ class Outcome:
                 segmentation="" if moments is None else segmentation_id(),
                 sample_rate=result.rate,
                 peaks=result.peaks,
+                spectrum=result.fingerprint.spectrum,
                 features=packed(result.features),
             ).save()
             verdicts.prediction_row(pk, prediction, model.id).save()
@@ -78,6 +81,7 @@ class Outcome:
             )
 
     def unchanged(self) -> None:
+        self.fingerprint = judged_audio.analysed(self.lease.job.entry).fingerprint
         self._store(state=State.DONE)
 
     def without_label(self, state: State, reason: str, duration: float | None = None) -> None:
@@ -123,12 +127,9 @@ class Outcome:
             known = {"audio_digest": self.audio_digest} if self.audio_digest else {}
             usual = {"reason": "", "audio_version": self.audio_version, **known}
             Entry.objects.filter(pk=pk).update(finished_at=timezone.now(), **usual | changes)
-            if self._is_other_audio():
-                labelling.withdraw_corrections(pk, self.audio_version)
-            elif self.audio_digest:
-                Correction.objects.filter(entry=pk, active=True).update(
-                    audio_version=self.audio_version
-                )
+            if self.audio_digest:
+                audio = judged_audio.Audio(self.audio_digest, self.fingerprint)
+                labelling.follow_audio(self.lease.job.entry, audio)
             also()
             verdicts.settle([pk])
         return True

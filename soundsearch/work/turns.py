@@ -22,7 +22,7 @@ def take_turn(entry_id: int) -> None:
         serve_uploads()
     if lease := jobs.Lease.take(entry_id):
         listen(lease, _Interruptions())
-    # Whoever holds the job may die, and a failed attempt wants another.
+    # A failed attempt wants another.
     if (seconds := jobs.seconds_until_available(entry_id)) is not None:
         dispatch.announce([entry_id], countdown=seconds + 0.1 if seconds else None)
     dispatch.top_up()

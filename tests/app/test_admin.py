@@ -151,7 +151,8 @@ def test_staff_can_still_delete_sounds_and_users(library, moderator):
         relabel(sound, "impact", moderator.user)
     for url in (f"{sounds}{doomed.pk}/delete/", f"/admin/auth/user/{moderator.user.pk}/delete/"):
         assert boss.post(url, {"post": "yes"}).status_code == 302
-    assert list(Correction.objects.values_list("user", "author")) == [(None, "mod")]
+    assert list(Correction.objects.values_list("user", "author")) == [(None, "mod")] * 2
+    assert [change.entry.sound for change in Correction.objects.exclude(entry=None)] == [kept]
 
 
 def test_the_status_page_gives_reasons_and_retries(library, moderator):

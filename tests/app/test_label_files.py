@@ -134,3 +134,13 @@ def test_nested_ranges_import_and_a_changed_range_is_a_change(sounds):
         label_files.preview(f"id,label,start,end{rows}".encode(), Entry.objects.all())[0], None
     )
     assert in_force() == [("ripple", 5, 20), ("wind", 30, 45), ("splash", 32, 33)]
+
+
+def test_the_command_previews_and_exports_under_an_ascii_locale(sounds, tmp_path, monkeypatch):
+    (file := tmp_path / "labels.csv").write_text(f"id,label\n{sounds[1].pk},wind")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    call_command("soundsearch_labels", "import", file, "--apply")
+    call_command("soundsearch_labels", "export")
+    terminal.flush()
+    preview, export = terminal.buffer.getvalue().decode().split("id,title")
+    assert ("Caf\\xe9" in preview, "Café" in export) == (True, True)

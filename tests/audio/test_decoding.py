@@ -4,6 +4,8 @@ import struct
 
 import numpy as np
 import pytest
+import soundfile
+from scipy.signal import correlate
 
 from classifier.analysis import analyse
 from classifier.audio.recording import read_recording
@@ -193,3 +195,36 @@ def test_noise_shaped_dither_is_silence_but_a_faint_sound_is_not():
         heard(wav(np.diff(np.round(2 * shaped), 2) / 32767))
     for name in ("gusts", "crumple"):
         assert heard(wav(render(name) / 1000)).duration > 1
+
+
+def ogg_vorbis(samples, quality):
+    buffer = io.BytesIO()
+    soundfile.write(buffer, samples, RATE, format="OGG", compression_level=quality)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+def test_each_link_of_a_chained_ogg_is_decoded_with_its_own_settings(channels):
+    blast = render("blast")
+    links = ogg_vorbis(blast, 0.9), ogg_vorbis(np.outer(blast, [1] * channels), 0.1)
+    found = read_recording(io.BytesIO(b"".join(links)))
+    assert found.duration == pytest.approx(2 * len(blast) / RATE, abs=0.05)
+    second = found.excerpt[-len(blast) :]
+    assert np.abs(correlate(second, blast)).max() > 0.9 * np.linalg.norm(second) * np.linalg.norm(
+        blast
+    )
+
+
+@pytest.mark.parametrize("size", [100, 1_200_000])
+@pytest.mark.parametrize("form", ["WAV 24-bit 96 kHz", "FLAC", "Opus", "AIFF"])
+def test_a_tag_in_front_of_the_audio_changes_nothing(form, size):
+    container, codec, options = FORMATS[form]
+    audio = encode(render("door"), container, codec, **options)
+    tag = b"ID3\3\0\0" + bytes(size >> shift & 0x7F for shift in (21, 14, 7, 0)) + bytes(size)
+    assert heard(tag + audio).prediction == heard(audio).prediction
+
+
+def test_too_many_channels_are_refused_with_the_limit():
+    assert heard(wav(np.outer(render("door"), np.ones(64)))).prediction.label == "impact"
+    with pytest.raises(UnreadableAudio, match="65 channels, and the limit is 64"):
+        heard(wav(np.outer(render("door"), np.ones(65))))

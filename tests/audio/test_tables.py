@@ -70,3 +70,14 @@ def test_linked_label_folders_count_and_a_loop_of_links_ends(dataset, tmp_path):
     (tmp_path / "music").symlink_to(dataset / "music")
     (tmp_path / "loop").symlink_to(tmp_path)
     assert [clip.label for clip in read_dataset(tmp_path)] == ["other"] * 6 + ["music"] * 6
+
+
+@pytest.mark.parametrize("typo", ["impact.", "impcat", "im pact", "dogg", "dog-"])
+def test_a_misspelt_label_trains_no_new_class(tmp_path, typo):
+    (tmp_path / "a").touch()
+    rows = "".join(f"a,{label}\n" for label in [*["impact", "dog", "c", "c#"] * 4, typo])
+    (tmp_path / "manifest.csv").write_text(f"path,label\n{rows}")
+    with pytest.raises(
+        DatasetError, match=r"line 18 has the label .* misspelling of '(impact|dog)'"
+    ):
+        read_dataset(tmp_path)

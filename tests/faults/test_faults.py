@@ -62,13 +62,12 @@ def test_a_worker_process_killed_in_mid_task(library, worker):
     assert_classified_once("held")
 
 
-def test_a_whole_worker_killed_in_mid_task(library, worker):
+def test_a_second_worker_takes_over_from_one_killed_in_mid_task(library, worker):
     hold(library)
-    worker.kill()
-    cue("hold").unlink()
-    worker.start()
-    reconcile()
-    assert_classified_once("held")
+    with Worker(concurrency=1):
+        worker.kill()
+        cue("hold").unlink()
+        assert_classified_once("held")
 
 
 @pytest.mark.parametrize("fault", ["stopped", "flushed", "never answers"])

@@ -2,15 +2,21 @@
 
 import io
 import socket
+import time
+from functools import cache
 
+import kombu
 import pytest
 from django.core.management import CommandError, call_command
+from redis import Redis as RedisClient
 
 from soundsearch import relabel, search, similar
 from soundsearch.models import Entry, Job
+from soundsearch.work import dispatch
 from tests.app.test_examples import send
+from tests.faults.test_faults import hold
 from tests.library import titles
-from tests.servers import Worker, wait_for
+from tests.servers import Worker, free_port, wait_for
 from tests.sounds import clip
 
 
@@ -76,3 +82,28 @@ def test_an_example_sent_while_the_broker_was_down_is_published_when_it_is_back(
     assert "No worker is answering" in client.get(url).json()["detail"]
     redis.start()
     assert "Listening" in client.get(url).json()["detail"]
+
+
+def test_publishing_fails_over_to_the_next_broker(library, redis, use_broker):
+    use_broker(f"redis://127.0.0.1:{free_port()}/0;{redis.url}")
+    library.upload()
+    use_broker(redis.url)
+    assert [name for name, *_ in library.messages()] == ["soundsearch.analyse"]
+
+
+def test_slow_imports_do_not_count_against_a_healthy_broker(library, redis, monkeypatch):
+    resolve = cache(
+        lambda name, find=kombu.connection.get_transport_cls: time.sleep(1.2) or find(name)
+    )
+    monkeypatch.setattr(kombu.connection, "get_transport_cls", resolve)
+    assert dispatch.send("soundsearch.rescore", [()])
+
+
+def test_a_running_analysis_holds_no_message_that_the_broker_could_time_out(
+    library, redis, configure
+):
+    configure(SOURCE="tests.faults.source.FaultySource")
+    with Worker(), RedisClient.from_url(redis.url) as broker:
+        hold(library)
+        wait_for(lambda: not broker.hlen("unacked"), seconds=5)
+        assert Job.objects.exists()

@@ -1,14 +1,15 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
+from soundsearch.management import base
 from soundsearch.models import Entry, State
 from soundsearch.reconciling import reconcile, requeue
 from soundsearch.sources import get_source
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = (
         "Index new and changed sounds, drop deleted ones, and publish pending work again. "
         "Safe to interrupt and to repeat."

@@ -1,15 +1,18 @@
+import io
+import sys
 from pathlib import Path
 from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ObjectDoesNotExist
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from soundsearch import label_files
+from soundsearch.management import base
 from soundsearch.models import Correction, Entry
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Export or import moderators' corrections as CSV."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -36,6 +39,8 @@ class Command(BaseCommand):
         if file:
             file.write_bytes(text.encode())
         else:
+            if isinstance(sys.stdout, io.TextIOWrapper):  # An export is UTF-8 in any locale.
+                sys.stdout.reconfigure(encoding="utf-8")
             self.stdout.write(text.removeprefix("\ufeff"))
 
     def _import(self, file: Path, apply: bool, username: str | None) -> None:

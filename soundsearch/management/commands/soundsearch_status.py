@@ -2,14 +2,15 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.timesince import timesince
 
+from soundsearch.management import base
 from soundsearch.status import status
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Show how far the analysis has come, and what failed."
 
     def add_arguments(self, parser: CommandParser) -> None:

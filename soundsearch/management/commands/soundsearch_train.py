@@ -1,16 +1,17 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
 from classifier.comparison import Comparison
 from classifier.evaluation.findings import Table
 from soundsearch.classifiers import active_model
 from soundsearch.learning import candidates, rescoring, training
+from soundsearch.management import base
 from soundsearch.models import TrainedModel
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Train a model on the site's corrections, and activate it unless it is worse."
 
     def add_arguments(self, parser: CommandParser) -> None:

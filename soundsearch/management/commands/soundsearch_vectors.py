@@ -1,13 +1,14 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 from django.db import DatabaseError
 
 from soundsearch.backends.vectors import vector_index
 from soundsearch.backends.vectors.base import current_vectors
+from soundsearch.management import base
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Build the similarity index: pgvector's table, or this machine's shared matrix."
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -1,4 +1,4 @@
-"""A site shaped like Freesound: no FileField, its own tag table, a login for the API."""
+"""A site shaped like Freesound: no FileField, its own tag table, a login for its own API."""
 
 from tests.hosts.settings import *  # noqa: F403
 from tests.hosts.settings import INSTALLED_APPS, OVERRIDES
@@ -18,6 +18,7 @@ SOUNDSEARCH = {
     "DURATION_FIELD": "duration",
     "DOWNLOADS_FIELD": "num_downloads",
     "VISIBLE": {"moderation_state": "OK"},
+    "API_PERMISSIONS": [],
     "QUEUE": "sound_analysis",
     **OVERRIDES,
 }

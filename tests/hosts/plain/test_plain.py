@@ -56,10 +56,13 @@ def test_the_page_extends_the_hosts_base_template(library, client):
     assert b"<header>The plain site</header>" in client.get("/find/").content
 
 
-def test_the_deployment_check_asks_sqlite_to_queue_its_writers(monkeypatch):
+def test_the_deployment_check_warns_of_wal_mode_without_immediate_transactions(monkeypatch):
     def found():
         return [m.id for m in run_checks(tags=["soundsearch"], include_deployment_checks=True)]
 
+    given = connection.settings_dict["OPTIONS"]
+    assert found() == []
+    monkeypatch.setitem(given, "init_command", "PRAGMA journal_mode=WAL")
     assert found() == ["soundsearch.W003"]
-    monkeypatch.setitem(connection.settings_dict["OPTIONS"], "transaction_mode", "IMMEDIATE")
+    monkeypatch.setitem(given, "transaction_mode", "IMMEDIATE")
     assert found() == []

@@ -24,5 +24,8 @@ class BucketStorage(Storage):
     def size(self, name):
         return self._object(name).stat().st_size
 
+    def get_modified_time(self, name):
+        return self._object(name).stat().st_mtime_ns
+
     def url(self, name):
         return f"https://bucket.example/{name}"
