@@ -15,6 +15,7 @@ test: $(VENV)/requirements-dev.txt
 lint: $(VENV)/requirements-dev.txt
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 model: $(VENV)/requirements.txt

@@ -5,10 +5,10 @@ from scipy.stats import spearmanr
 
 from benchmarks import SOUNDS
 from benchmarks.essentia_peer import Peer
-from classifier.dataset import read_dataset
 from classifier.evaluation.findings import Table
-from classifier.extraction import read_samples
-from classifier.features import descriptors
+from classifier.papers import descriptors
+from classifier.training.dataset import read_dataset
+from classifier.training.extraction import read_samples
 
 
 def main() -> None:

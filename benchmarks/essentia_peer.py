@@ -6,7 +6,7 @@ import essentia
 import essentia.standard as es
 import numpy as np
 
-from classifier.features.descriptors import ENERGY_BANDS, FRAME, HOP, RATE, SILENCE_DECIBELS
+from classifier.papers.descriptors import ENERGY_BANDS, FRAME, HOP, RATE, SILENCE_DECIBELS
 
 essentia.log.infoActive = essentia.log.warningActive = False
 

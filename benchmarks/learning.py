@@ -15,13 +15,13 @@ from benchmarks.library import grow
 from benchmarks.site import temporary_site
 from benchmarks.timing import ask, milliseconds
 from classifier.analysis import analyse
-from classifier.dataset import read_dataset
 from classifier.evaluation.findings import Table
-from classifier.examples import load_examples
-from classifier.learning import train_model
-from classifier.learning.ridge import fit_ridge_untuned
-from classifier.learning.site import site_examples
-from classifier.model import Prediction, load_model
+from classifier.models.model import Prediction, load_model
+from classifier.training.dataset import read_dataset
+from classifier.training.fitting import train_model
+from classifier.training.retraining import site_training_set
+from classifier.training.ridge import fit_ridge_untuned
+from classifier.training.training_set import load_training_set
 
 STAND_INS = {"rain": "drip", "sea_waves": "ripple", "clock_tick": "impact"}
 BUDGETS = (10, 30, 60)
@@ -39,7 +39,7 @@ def loop(media: Path) -> None:
         Sound.objects.create(pk=number, title=text["title"], keywords=text["tags"], file=name)
     features = np.stack([analyse(clip.path).features for clip in clips])
     labels, folds = np.array([(STAND_INS[clip.label], clip.fold) for clip in clips]).T
-    base, random = load_examples(), np.random.default_rng(0)
+    base, random = load_training_set(), np.random.default_rng(0)
 
     def accuracy(order: Callable[[list[Prediction]], Iterable[int]]) -> dict[str, float]:
         """The moderator retrains at each budget, and carries on in the new model's order."""
@@ -51,7 +51,7 @@ def loop(media: Path) -> None:
                 if budget:
                     left = [n for n in order(guesses) if folds[n] != fold and n not in chosen]
                     chosen += left[: budget - len(chosen)]
-                    site = site_examples(base, features[chosen], labels[chosen])
+                    site = site_training_set(base, features[chosen], labels[chosen])
                     model = train_model(base + site, fit_ridge_untuned)
                     guesses = model.predict(features, base.key)
                 is_right = labels == [guess.label for guess in guesses]
@@ -66,12 +66,13 @@ def loop(media: Path) -> None:
 
 def _queue(guesses: list[Prediction]) -> list[int]:
     """The sounds in the order of the app's own queue, given these predictions."""
-    from soundsearch import models, review, verdicts
+    from soundsearch import models
+    from soundsearch.labelling import effective_label, review
 
     entries = models.Entry.objects.order_by("sound_id")
     for entry, guess in zip(entries, guesses, strict=True):
-        verdicts.prediction_row(entry.pk, guess, "benchmark").save()
-    verdicts.settle([entry.pk for entry in entries])
+        effective_label.prediction_row(entry.pk, guess, "benchmark").save()
+    effective_label.update([entry.pk for entry in entries])
     return list(review.sound_queue(entries).values_list("sound", flat=True))
 
 

@@ -21,12 +21,12 @@ from django.utils import timezone
 from tqdm import trange
 
 from benchmarks import SOUNDS
-from classifier.examples import load_examples
-from classifier.similarity import load_space
+from classifier.models.similarity import load_space
 from classifier.taxonomy import EVENTS, GAVER_EVENTS, KINDS
+from classifier.training.training_set import load_training_set
 
 _BATCH = 10_000
-_examples = cache(load_examples)
+_examples = cache(load_training_set)
 
 
 def freesound_texts() -> list[dict[str, str]]:
@@ -63,7 +63,7 @@ def grow(size: int, *, features: bool = False) -> None:
 @cache
 def _texts() -> list[tuple[Any, str, Any]]:
     """Each text as a sound, with its version and its terms."""
-    from soundsearch.indexing import Snapshot
+    from soundsearch.indexing.sync import Snapshot
     from soundsearch.sources import get_source
     from tests.hosts.plain.models import Sound
 
@@ -78,15 +78,14 @@ def _texts() -> list[tuple[Any, str, Any]]:
 def _add(ids: list[int], features: bool) -> None:
     from soundsearch import models
     from soundsearch.backends.text import text_index
-    from soundsearch.classifiers import active_model
-    from soundsearch.indexing import audio_version
-    from soundsearch.sources import get_source
+    from soundsearch.learning.active_model import active_model
+    from soundsearch.sources import audio_files, get_source
     from tests.hosts.plain.models import Sound
 
     random, count = np.random.default_rng(ids[0]), len(ids)
     sounds, versions, documents = zip(*(_texts()[pk % len(_texts())] for pk in ids), strict=True)
     labels, blends = _blends(count, random)
-    verdict = {"label": labels, "probability": random.beta(3, 1.5, count).tolist()}
+    predicted = {"label": labels, "probability": random.beta(3, 1.5, count).tolist()}
     seconds = random.lognormal(2, 2, count).tolist()
     downloads = random.lognormal(4, 1.7, count).astype(int).tolist()
     _insert(
@@ -109,10 +108,10 @@ def _add(ids: list[int], features: bool) -> None:
         doubt=random.random(count).tolist(),
         state="done",
         text_version=list(versions),
-        audio_version=audio_version(Sound(file="stand-in.wav"), get_source()),
+        audio_version=audio_files.version(Sound(file="stand-in.wav"), get_source()),
         tag_terms=[f" {' '.join(document.tags)} " for document in documents],
         title_terms=[f" {' '.join(document.title)} " for document in documents],
-        **verdict,
+        **predicted,
     )
     stored = list(map(models.packed, blends)) if features else b""
     _insert(
@@ -128,7 +127,7 @@ def _add(ids: list[int], features: bool) -> None:
         model=active_model().id,
         kind_probabilities=[json.dumps(dict.fromkeys(KINDS, 1 / 3))] * count,
         event_probabilities=[json.dumps(dict.fromkeys(EVENTS, 1 / 12))] * count,
-        **verdict,
+        **predicted,
     )
     _add_vectors(blends, entry_id=ids)
     _add_moments([pk for pk, length in zip(ids, seconds, strict=True) if length > 20][::3], random)

@@ -13,7 +13,7 @@ import soundfile
 
 from benchmarks import SOUNDS
 from classifier.evaluation.findings import Table
-from classifier.extraction import read_samples
+from classifier.training.extraction import read_samples
 
 RATE = 48_000
 ONE_THREAD = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}

@@ -12,13 +12,13 @@ import numpy as np
 from benchmarks import SOUNDS
 from benchmarks.out_of_fold import fold_models
 from classifier.analysis import analyse
-from classifier.augmentation import active_rms
-from classifier.dataset import read_dataset
 from classifier.evaluation.findings import Table
-from classifier.examples import load_examples
-from classifier.extraction import in_parallel, read_samples
-from classifier.model import Prediction
+from classifier.models.model import Prediction
 from classifier.taxonomy import GAVER_EVENTS, KINDS, kind_of
+from classifier.training.augmentation import active_rms
+from classifier.training.dataset import read_dataset
+from classifier.training.extraction import in_parallel, read_samples
+from classifier.training.training_set import load_training_set
 from demo.synthesis import RATE, wav
 from tests.sounds import encode
 
@@ -65,7 +65,7 @@ def main() -> None:
     clips = read_dataset(SOUNDS / "events")
     calls = [(clip.path, number) for number, clip in enumerate(clips)]
     altered = np.stack(list(in_parallel(features, calls, "Altering")))
-    folds = list(fold_models(load_examples()))
+    folds = list(fold_models(load_training_set()))
     labels = np.concatenate([test.labels for _, test in folds])
     rows = {
         name: scores(

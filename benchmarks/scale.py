@@ -66,7 +66,7 @@ def requests(size: int) -> None:
 def upkeep(size: int) -> None:
     from django.contrib.auth.models import User
 
-    from soundsearch.reconciling import reconcile
+    from soundsearch.indexing.reconciling import reconcile
 
     client = Client()
     client.force_login(

@@ -7,12 +7,12 @@ from benchmarks import SOUNDS
 from benchmarks.library import freesound_texts
 from benchmarks.out_of_fold import fold_models
 from benchmarks.site import temporary_site
-from classifier.dataset import Clip, read_dataset
 from classifier.evaluation.findings import Table
-from classifier.examples import Examples, load_examples
-from classifier.extraction import extract_examples
 from classifier.features import feature_set
 from classifier.taxonomy import GAVER_EVENTS
+from classifier.training.dataset import Clip, read_dataset
+from classifier.training.extraction import extract_training_set
+from classifier.training.training_set import TrainingSet, load_training_set
 
 QUERIES = {
     "The twelve queries": "wind+wind metal+scraping thunder+explosion metal+impact wood+impact "
@@ -21,13 +21,15 @@ QUERIES = {
 }
 
 
-def label_entries(examples: Examples, learner: str) -> None:
+def label_entries(examples: TrainingSet, learner: str) -> None:
+    from soundsearch.labelling import effective_label
     from soundsearch.models import Entry
 
     for model, test in fold_models(examples, learner):
         for number, guess in zip(test.clips, model.predict(test.features, test.key), strict=True):
-            entry = Entry.objects.filter(sound=number + 1)
-            entry.update(label=guess.label, probability=guess.probability)
+            entry = Entry.objects.get(sound=number + 1)
+            effective_label.prediction_row(entry.pk, guess, "benchmark").save()
+            effective_label.update([entry.pk])
 
 
 def top_ten(clips: list[Clip], query: str, ranking: str) -> tuple[int, int]:
@@ -59,8 +61,8 @@ def report(clips: list[Clip], method: str) -> None:
 
 
 def share_with_class_words() -> None:
-    from soundsearch import words
-    from soundsearch.vocabulary import class_words
+    from soundsearch.text import words
+    from soundsearch.text.vocabulary import class_words
 
     texts = [set(words.index_terms([row["title"], row["tags"]])) for row in freesound_texts()]
     for name, stems in {
@@ -72,7 +74,7 @@ def share_with_class_words() -> None:
 
 
 def main() -> None:
-    from soundsearch.reconciling import reconcile
+    from soundsearch.indexing.reconciling import reconcile
     from tests.hosts.plain.models import Sound
 
     clips = read_dataset(SOUNDS / "events")
@@ -81,9 +83,9 @@ def main() -> None:
         for number, clip in enumerate(clips, 1)
     )
     reconcile()
-    label_entries(load_examples(), "ridge")
+    label_entries(load_training_set(), "ridge")
     report(clips, "default model")
-    label_entries(extract_examples(clips, feature_set("roma2010")), "svm")
+    label_entries(extract_training_set(clips, feature_set("roma2010")), "svm")
     report(clips, "the paper's method")
     share_with_class_words()
 

@@ -14,8 +14,8 @@ from benchmarks import SOUNDS
 from benchmarks.library import grow
 from benchmarks.site import temporary_site
 from benchmarks.timing import ask, milliseconds
-from classifier.dataset import read_dataset
 from classifier.evaluation.findings import Table
+from classifier.training.dataset import read_dataset
 
 # The labels and lengths are random enough that this keeps about 1% of the sounds.
 FILTERS = {

@@ -61,8 +61,8 @@ def peak_megabytes(pid: int) -> float:
 
 
 def two_workers(media: Path, redis: Redis) -> None:
+    from soundsearch.indexing.reconciling import reconcile
     from soundsearch.models import Entry, Job
-    from soundsearch.reconciling import reconcile
     from tests.hosts import app
     from tests.hosts.plain.models import Sound
 

@@ -10,8 +10,8 @@ from classifier.audio.preparing import prepare
 from classifier.audio.recording import Progress, Recording, read_recording
 from classifier.features import FeatureSet, feature_set_for
 from classifier.limits import MAX_SECONDS
-from classifier.model import Model, Prediction, load_model
-from classifier.similarity import load_space
+from classifier.models.model import Model, Prediction, load_model
+from classifier.models.similarity import load_space
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from soundsearch.indexing import enqueue
-    from soundsearch.labelling import relabel
+    from soundsearch.indexing.entry_points import enqueue, relabel
     from soundsearch.retrieval import search, similar, timeline
     from soundsearch.signals import sound_classified, sound_relabelled
 
@@ -20,11 +19,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "enqueue": "indexing",
+    "enqueue": "indexing.entry_points",
     "search": "retrieval",
     "similar": "retrieval",
     "timeline": "retrieval",
-    "relabel": "labelling",
+    "relabel": "indexing.entry_points",
     "sound_classified": "signals",
     "sound_relabelled": "signals",
 }

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -9,7 +11,6 @@ class SoundSearchConfig(AppConfig):
 
     def ready(self) -> None:
         # Importing registers the checks, and the tasks even where the host does not autodiscover.
-        from soundsearch import checks, hooks, tasks  # noqa: F401
-        from soundsearch.work import recovery  # noqa: F401
-
-        hooks.connect()
+        for name in ("checks", "tasks", "work.recovery"):
+            import_module(f"soundsearch.{name}")
+        import_module("soundsearch.indexing.hooks").connect()

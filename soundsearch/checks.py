@@ -20,13 +20,13 @@ from django.utils.module_loading import import_string
 from rest_framework.permissions import OperationHolderMixin
 
 from classifier.errors import ModelError
-from classifier.model import load_model
+from classifier.models.model import load_model
 from classifier.taxonomy import LABELS
 from soundsearch import conf
 from soundsearch.backends.text import INDEXES
-from soundsearch.layout import base_template
 from soundsearch.models import database
 from soundsearch.sources import GETTERS, SoundSource, get_source
+from soundsearch.views.layout import base_template
 
 
 @checks.register("soundsearch")

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Q
 
-from classifier.archive import SHIPPED
 from classifier.limits import MAX_SECONDS
+from classifier.models.archive import SHIPPED
 from classifier.segmentation.moments import THRESHOLDS
 from classifier.taxonomy import LABELS
 

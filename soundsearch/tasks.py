@@ -6,10 +6,10 @@ from typing import Any
 from celery import shared_task
 from django import db
 
-from soundsearch import indexing, reconciling
+from soundsearch.indexing import reconciling, sync
 from soundsearch.learning import rescoring
 from soundsearch.models import reading_primary
-from soundsearch.work import dispatch
+from soundsearch.work import publishing
 from soundsearch.work.threads import one_core
 
 logger = logging.getLogger(__name__)
@@ -29,28 +29,28 @@ _OPTIONS: dict[str, Any] = {
 @reading_primary()
 def check_audio(key: str) -> None:
     """Ask the storage whether a sound that was saved has new audio."""
-    indexing.refresh([key], ask_storage=True)
+    sync.refresh([key], ask_storage=True)
 
 
 @shared_task(name="soundsearch.analyse", **_OPTIONS)
 @reading_primary()
 def analyse(entry_id: int) -> None:
     # Imported here, since web processes import this module and must not load the audio libraries.
-    from soundsearch.work.turns import take_turn
+    from soundsearch.indexing.scheduling import run_job
 
     try:
-        take_turn(entry_id)
+        run_job(entry_id)
     except (db.OperationalError, db.InterfaceError) as error:
         logger.warning("The database did not answer (%r). Will try again.", error)
-        dispatch.send("soundsearch.analyse", [(entry_id,)], countdown=_DATABASE_RETRY_SECONDS)
+        publishing.send("soundsearch.analyse", [(entry_id,)], countdown=_DATABASE_RETRY_SECONDS)
 
 
 @shared_task(name="soundsearch.analyse_examples", **_OPTIONS)
 @reading_primary()
 def analyse_examples() -> None:
-    from soundsearch.work.examples import serve_examples
+    from soundsearch.query_files.analysing import analyse_waiting_files
 
-    serve_examples()
+    analyse_waiting_files()
 
 
 @shared_task(name="soundsearch.reconcile", **_OPTIONS)
@@ -70,8 +70,8 @@ def rescore() -> None:
 @shared_task(name="soundsearch.train", **_OPTIONS)
 @reading_primary()
 def train(candidate_id: int) -> None:
+    from soundsearch.indexing.scheduling import serve_waiting
     from soundsearch.learning.training import train
-    from soundsearch.work.turns import serve_waiting
 
     with one_core():
         train(candidate_id, between_steps=serve_waiting)

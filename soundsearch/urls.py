@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from soundsearch.models.transactions import without_request_transaction
-from soundsearch.views.examples import send_example
+from soundsearch.views.query_files import send_example
 from soundsearch.views.search import search_page
 from soundsearch.views.timeline import timeline_page
 

@@ -10,16 +10,16 @@ import numpy as np
 from django.conf import settings
 
 from classifier.analysis import analyse
-from classifier.model import Prediction
+from classifier.models.model import Prediction
+from classifier.models.similarity import DIMENSIONS, load_space, unit
 from classifier.segmentation.moments import Moment
-from classifier.similarity import DIMENSIONS, load_space, unit
 from classifier.taxonomy import EVENTS, KINDS, LABELS, kind_of
-from soundsearch import verdicts
 from soundsearch.backends.vectors import vector_index
-from soundsearch.indexing import audio_version, enqueue
+from soundsearch.indexing.entry_points import enqueue
+from soundsearch.labelling import effective_label
+from soundsearch.labelling.moments import replace_moments
 from soundsearch.models import Analysis, Entry, Job, State, Vector, packed
-from soundsearch.moments import replace_moments
-from soundsearch.sources import get_source
+from soundsearch.sources import audio_files, get_source
 from tests.hosts import app
 from tests.sounds import clip
 
@@ -58,13 +58,13 @@ class Library:
             enqueue(sound)
         Job.objects.filter(entry__sound=sound).delete()
         entry = Entry.objects.filter(sound=sound)
-        version = audio_version(sound, get_source())
+        version = audio_files.version(sound, get_source())
         entry.update(state=State.DONE, duration=duration, measured=True, audio_version=version)
         rest = (1 - probability) / len(LABELS)
         kinds = dict.fromkeys(KINDS, rest) | {kind_of(label): probability if label in KINDS else 1}
         events = dict.fromkeys(EVENTS, rest) | ({} if label in KINDS else {label: probability})
-        verdicts.prediction_row(entry.get().pk, Prediction(kinds, events), "test").save()
-        verdicts.settle([entry.get().pk])
+        effective_label.prediction_row(entry.get().pk, Prediction(kinds, events), "test").save()
+        effective_label.update([entry.get().pk])
         if vector is not None:
             self.place(sound, vector)
         return sound

@@ -6,7 +6,7 @@ from functools import cache
 import av
 import numpy as np
 
-from classifier.augmentation import coloured_noise
+from classifier.training.augmentation import coloured_noise
 from demo.synthesis import RATE, render, wav
 
 

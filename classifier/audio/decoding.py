@@ -176,7 +176,7 @@ def _good_frames(
                 except av.FFmpegError:
                     continue
                 yield from (f for f in frames if f.samples and f.sample_rate > 0)
-        except (av.FFmpegError, IndexError):  # The latter: a stream that appears in mid-file.
+        except (av.FFmpegError, IndexError):  # A new stream in mid-file is an IndexError.
             continue
         return
 

@@ -24,7 +24,7 @@ def prepare(samples: np.ndarray, rate: float, target_rate: int) -> np.ndarray:
 
 
 def _resting_level(samples: np.ndarray) -> float:
-    # Not the mean: a loud, lopsided event would pull that away from the silence around it.
+    # This is the median, because a loud, lopsided event would pull the mean off the silence.
     spaced = samples[:: max(1, len(samples) // 8192) | 1]
     return float(np.median(spaced)) if np.ptp(spaced) else 0.0
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from classifier.analysis import analyse
 from classifier.cli.options import add_model
 from classifier.errors import SkippedAudio, UnreadableAudio
-from classifier.model import Model, load_model
+from classifier.models.model import Model, load_model
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from classifier.cli.options import add_training, count
-from classifier.dataset import read_dataset
 from classifier.plotting import new_figure
+from classifier.training.dataset import read_dataset
 
 _EXPERIMENTS = {
     "classification": "classification:classification",

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-from classifier.archive import SHIPPED
 from classifier.features import BUILT_IN
+from classifier.models.archive import SHIPPED
 
 DEFAULT_COPIES = 8
 

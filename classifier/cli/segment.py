@@ -9,11 +9,11 @@ from tqdm import tqdm
 from classifier.audio.decoding import open_audio
 from classifier.cli.options import add_model
 from classifier.limits import MAX_SECONDS
-from classifier.model import load_model
+from classifier.models.model import load_model
+from classifier.papers.segmentation import segmenter_for
 from classifier.segmentation import export, figure
 from classifier.segmentation.cutting import cut
 from classifier.segmentation.moments import SCHEMES, THRESHOLDS
-from classifier.segmentation.segmenter import Segmenter
 
 
 def _probability(text: str) -> float:
@@ -44,9 +44,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     file, limit = options.file, options.max_seconds
-    segmenter = Segmenter(options.scheme, options.threshold, model=load_model(options.model))
+    segmenter = segmenter_for(options.scheme, options.threshold, load_model(options.model))
     layout = "{desc}: {n:.0f} s of audio"
-    with tqdm(desc="Listening", bar_format=layout, disable=None, leave=False) as bar:
+    with tqdm(desc="Analysing", bar_format=layout, disable=None, leave=False) as bar:
         moments = segmenter.file(file, max_seconds=limit, progress=lambda s: bar.update(s - bar.n))
     if options.cut:
         cut(file, moments, options.cut, limit)

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from classifier import wan2001
 from classifier.cli.options import count
-from classifier.dataset import audio_files
 from classifier.errors import ClassifierError
 from classifier.features import feature_set
-from classifier.similarity import load_space
+from classifier.models.similarity import load_space
+from classifier.papers import wan2001
+from classifier.training.dataset import audio_files
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,13 +29,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from classifier.extraction import file_features, in_parallel
+    from classifier.training.extraction import file_features, in_parallel
 
     files, name = audio_files(options.folder), feature_set(options.features).name
     query = file_features(options.query, name)
     if isinstance(query, str):
         raise ClassifierError(f"{options.query}: {query}")
-    results = in_parallel(file_features, [(path, name) for path in files], "Listening")
+    results = in_parallel(file_features, [(path, name) for path in files], "Analysing")
     rows = {}
     for path, result in zip(files, results, strict=True):
         if isinstance(result, str):

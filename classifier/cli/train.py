@@ -6,13 +6,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from classifier.cli.options import add_training
-from classifier.credits import credit_files
-from classifier.dataset import read_dataset
-from classifier.examples import EXAMPLES_FILE, Examples
 from classifier.features import feature_set
-from classifier.model import MODEL_FILE
+from classifier.models.model import MODEL_FILE
+from classifier.models.similarity import SPACE_FILE
 from classifier.segmentation.moments import WINDOWS_FILE
-from classifier.similarity import SPACE_FILE
+from classifier.training.credits import credit_files
+from classifier.training.dataset import read_dataset
+from classifier.training.training_set import TRAINING_SET_FILE, TrainingSet
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,24 +29,25 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     # scikit-learn takes a second to import, which `classify` should not pay.
-    from classifier.extraction import extract_examples
-    from classifier.learning import LEARNERS, train_model
-    from classifier.learning.space import fit_space
-    from classifier.learning.windows import fit_window_stage, window_examples
-    from classifier.segmentation.segmenter import pack_window_stage
+    from classifier.papers.methods import LEARNERS
+    from classifier.segmentation.segmenter import pack_window_classifier
+    from classifier.segmentation.window_training import fit_window_classifier, window_training_set
+    from classifier.training.extraction import extract_training_set
+    from classifier.training.fitting import train_model
+    from classifier.training.projection import fit_space
 
     clips, features = read_dataset(options.dataset), feature_set(options.features)
     options.output.mkdir(parents=True, exist_ok=True)
-    stored = extract_examples(clips, features, copies=options.copies).to_bytes()
+    stored = extract_training_set(clips, features, copies=options.copies).to_bytes()
     # Learn from the features as stored, so that retraining on a site starts from this model.
-    examples = Examples.from_bytes(stored)
+    examples = TrainingSet.from_bytes(stored)
     print("Fitting both stages...", file=sys.stderr)
     model = train_model(examples, LEARNERS[options.learner])
-    files = {EXAMPLES_FILE: stored, MODEL_FILE: model.to_bytes()}
+    files = {TRAINING_SET_FILE: stored, MODEL_FILE: model.to_bytes()}
     if options.all:
         files[SPACE_FILE] = fit_space(examples).to_bytes()
-        windows = window_examples(clips, options.copies + 1)
-        files[WINDOWS_FILE] = pack_window_stage(fit_window_stage(windows), windows.key)
+        windows = window_training_set(clips, options.copies + 1)
+        files[WINDOWS_FILE] = pack_window_classifier(fit_window_classifier(windows), windows.key)
     files |= {name: text.encode() for name, text in credit_files(clips).items()}
     for name, content in files.items():
         (options.output / name).write_bytes(content)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from classifier.evaluation.findings import Finding
 from classifier.evaluation.study import Study
-from classifier.learning import by_kind, environmental
 from classifier.taxonomy import OTHER
+from classifier.training.fitting import by_kind, environmental
 
 
 def classification(study: Study) -> Iterator[Finding]:

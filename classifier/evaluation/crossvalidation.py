@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from classifier.errors import DatasetError
 from classifier.evaluation.metrics import HeldOut
-from classifier.examples import Examples
-from classifier.learning.folds import grouped_folds
+from classifier.training.folds import grouped_folds
+from classifier.training.training_set import TrainingSet
 
 _GROUPED_FOLDS = 5
 _RANDOM_FOLDS = 10
@@ -31,7 +31,7 @@ class Folding:
     """If not 0, the paper's random ten-fold, this many times."""
     balance: bool = False
 
-    def describe(self, examples: Examples) -> str:
+    def describe(self, examples: TrainingSet) -> str:
         if self.random_repeats:
             folds = (
                 f"the paper's random ten-fold, {self.random_repeats} times "
@@ -42,7 +42,7 @@ class Folding:
             folds = f"{whose}, with groups kept together"
         return folds + ", training classes resampled to one size" * self.balance
 
-    def splits(self, examples: Examples) -> Iterator[tuple[Examples, Examples]]:
+    def splits(self, examples: TrainingSet) -> Iterator[tuple[TrainingSet, TrainingSet]]:
         """Training examples, and the original clips to test. Copies stay with their clip."""
         random = np.random.default_rng(0)
         for tested in self._test_clips(examples[examples.original]):
@@ -51,7 +51,7 @@ class Folding:
             train = _resampled(train, random) if self.balance else train
             yield train, examples[held_out & examples.original]
 
-    def held_out(self, examples: Examples, fit: Callable[[Examples], Classifier]) -> HeldOut:
+    def held_out(self, examples: TrainingSet, fit: Callable[[TrainingSet], Classifier]) -> HeldOut:
         classes = np.unique(examples.labels).tolist()
         truth, probabilities = [], []
         for train, test in tqdm(self.splits(examples), "Folds", disable=None, leave=False):
@@ -62,7 +62,7 @@ class Folding:
             truth.append(test.labels)
         return HeldOut(classes, np.concatenate(truth), np.concatenate(probabilities))
 
-    def _test_clips(self, clips: Examples) -> list[np.ndarray]:
+    def _test_clips(self, clips: TrainingSet) -> list[np.ndarray]:
         if self.random_repeats:
             count = min(_RANDOM_FOLDS, np.unique(clips.labels, return_counts=True)[1].max())
             splitter = RepeatedStratifiedKFold(
@@ -75,7 +75,7 @@ class Folding:
         return [clips.clips[folds == fold] for fold in np.unique(folds)]
 
 
-def _given_folds(clips: Examples) -> np.ndarray:
+def _given_folds(clips: TrainingSet) -> np.ndarray:
     if not all(clips.folds) or len(set(clips.folds)) < 2:
         raise DatasetError("Give every clip one of at least two folds, or remove the fold column.")
     fold_of = dict(zip(clips.groups, clips.folds, strict=True))
@@ -85,7 +85,7 @@ def _given_folds(clips: Examples) -> np.ndarray:
     return clips.folds
 
 
-def _resampled(examples: Examples, random: np.random.Generator) -> Examples:
+def _resampled(examples: TrainingSet, random: np.random.Generator) -> TrainingSet:
     """As many clips of each label as the rarest has."""
     clips = examples[examples.original]
     by_label = [clips.clips[clips.labels == label] for label in np.unique(clips.labels)]

@@ -7,11 +7,11 @@ import numpy as np
 
 from classifier.evaluation.findings import Finding, Table
 from classifier.evaluation.study import Study, named_events
-from classifier.examples import Examples
-from classifier.features import roma2010
-from classifier.features.summaries import SUMMARY_SETS
-from classifier.learning.svm import HeldOutAccuracy
-from classifier.stage import Stage
+from classifier.models.kernel import KernelClassifier
+from classifier.papers import roma2010
+from classifier.papers.summaries import SUMMARY_SETS
+from classifier.papers.svm import HeldOutAccuracy
+from classifier.training.training_set import TrainingSet
 
 
 def summaries(study: Study) -> Iterator[Finding]:
@@ -35,15 +35,15 @@ def summaries(study: Study) -> Iterator[Finding]:
 
 @dataclass(frozen=True)
 class _OnColumns:
-    stage: Stage
+    classifier: KernelClassifier
     columns: np.ndarray
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self.stage.classes
+        return self.classifier.classes
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        return self.stage.probabilities(features[:, self.columns])
+        return self.classifier.probabilities(features[:, self.columns])
 
 
 def selection(study: Study) -> Iterator[Finding]:
@@ -54,7 +54,7 @@ def selection(study: Study) -> Iterator[Finding]:
     descriptor = descriptor[is_basic]
     choices: list[list[str]] = []
 
-    def select_and_fit(train: Examples) -> _OnColumns:
+    def select_and_fit(train: TrainingSet) -> _OnColumns:
         choices.append(forward_selection(train[train.original], descriptor))
         columns = np.isin(descriptor, choices[-1])
         return _OnColumns(study.fit(train.with_columns(columns)), columns)
@@ -71,7 +71,7 @@ def selection(study: Study) -> Iterator[Finding]:
     yield Finding("selection", study.method(examples), tables=tables)
 
 
-def forward_selection(examples: Examples, descriptor: np.ndarray) -> list[str]:
+def forward_selection(examples: TrainingSet, descriptor: np.ndarray) -> list[str]:
     """Add the descriptor that helps the SVM most, until none does. One may span many columns."""
     accuracy = HeldOutAccuracy(examples)
     chosen: list[str] = []

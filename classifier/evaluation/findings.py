@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from tabulate import tabulate
 
 from classifier.plotting import new_figure
 
@@ -21,13 +22,10 @@ class Table:
         return list(next(iter(self.rows.values())))
 
     def text(self) -> str:
-        lines = [["", *self.columns]]
-        lines += [[name, *map(_number, row.values())] for name, row in self.rows.items()]
-        first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-        aligned = (
-            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines
-        )
-        return "\n".join([self.title, *aligned])
+        rows = [[name, *map(_number, row.values())] for name, row in self.rows.items()]
+        sides = ["left", *["right"] * len(self.columns)]
+        table = tabulate(rows, ["", *self.columns], "plain", disable_numparse=True, colalign=sides)
+        return f"{self.title}\n{table}"
 
     def draw(self, path: Path) -> None:
         figure = new_figure(9, 6.5 if self.plot == "matrix" else 4.5)

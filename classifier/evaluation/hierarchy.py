@@ -7,14 +7,14 @@ import numpy as np
 from classifier.errors import DatasetError
 from classifier.evaluation.findings import Finding, Table
 from classifier.evaluation.study import Study, named_events
-from classifier.examples import Examples
 from classifier.taxonomy import GAVER_EVENTS, material_of
+from classifier.training.training_set import TrainingSet
 
 
 class _MaterialFirst:
     """Commits to a material, then picks among that material's events."""
 
-    def __init__(self, examples: Examples, study: Study) -> None:
+    def __init__(self, examples: TrainingSet, study: Study) -> None:
         materials = examples.with_labels([str(material_of(label)) for label in examples.labels])
         self._top = study.fit(materials)
         self._branches = [study.fit(examples[materials.labels == m]) for m in self._top.classes]

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn import metrics
 
 from classifier.evaluation.findings import Table
+from classifier.training.metrics import accuracy, balanced_accuracy, confusion
 
 _CALIBRATION_BINS = 10
 
@@ -20,11 +21,15 @@ class HeldOut:
     def predicted(self) -> np.ndarray:
         return np.array(self.classes)[self.probabilities.argmax(axis=1)]
 
+    @property
+    def _labels(self) -> tuple[list[str], list[str]]:
+        return self.truth.tolist(), self.predicted.tolist()
+
     def figures(self) -> dict[str, float]:
         scores = list(self.per_class().rows.values())
         return {
-            "accuracy": float(np.mean(self.predicted == self.truth)),
-            "balanced_accuracy": float(np.mean([row["recall"] for row in scores])),
+            "accuracy": accuracy(*self._labels),
+            "balanced_accuracy": balanced_accuracy(*self._labels),
             "mean_average_precision": float(np.mean([row["average precision"] for row in scores])),
             "expected_calibration_error": self.calibration_error(),
         }
@@ -60,9 +65,5 @@ class HeldOut:
         )
 
     def confusion(self, title: str = "Confusion") -> Table:
-        counts = metrics.confusion_matrix(self.truth, self.predicted, labels=self.classes).tolist()
-        rows = {
-            name: dict(zip(self.classes, row, strict=True))
-            for name, row in zip(self.classes, counts, strict=True)
-        }
+        rows = confusion(*self._labels)
         return Table(f"{title} (rows are true, columns predicted)", rows, plot="matrix")

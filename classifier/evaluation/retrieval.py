@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from classifier import wan2001
 from classifier.evaluation.findings import Finding, Table
 from classifier.evaluation.study import Study
-from classifier.examples import Examples
-from classifier.learning import by_kind
-from classifier.similarity import load_space, refined
+from classifier.models.similarity import load_space, refined
+from classifier.papers import wan2001
+from classifier.training.fitting import by_kind
+from classifier.training.training_set import TrainingSet
 
 TOP = 10
 Ranker = Callable[[int], np.ndarray]
@@ -20,7 +20,7 @@ Ranker = Callable[[int], np.ndarray]
 
 @dataclass(frozen=True)
 class _Judge:
-    clips: Examples
+    clips: TrainingSet
 
     def top(self, query: int, order: np.ndarray) -> np.ndarray:
         return order[self.clips.groups[order] != self.clips.groups[query]][:TOP]
@@ -80,30 +80,32 @@ def _with_feedback(judge: _Judge, vectors: np.ndarray) -> dict[str, dict[str, fl
 
 
 def _papers_hierarchy(
-    study: Study, clips: Examples, points: np.ndarray, judge: _Judge
+    study: Study, clips: TrainingSet, points: np.ndarray, judge: _Judge
 ) -> tuple[dict[str, float], dict[str, float]]:
     """Each query's kind comes from a k-NN that was selected and fitted on the other folds."""
     kinds = by_kind(replace(clips, features=points, clips=np.arange(len(clips))))
-    stage_of: dict[int, wan2001.NearestKind] = {}
+    classifier_of: dict[int, wan2001.NearestKind] = {}
     for train, test in study.folding.splits(kinds):
         stage = wan2001.NearestKind.fit(train.features, train.labels, train.groups)
-        stage_of |= dict.fromkeys(test.clips.tolist(), stage)
-    predicted = np.array([stage_of[number](point) for number, point in enumerate(points)])
+        classifier_of |= dict.fromkeys(test.clips.tolist(), stage)
+    predicted = np.array([classifier_of[number](point) for number, point in enumerate(points)])
     shelves = {kind: np.flatnonzero(predicted == kind) for kind in set(predicted)}
     shelved = {kind: points[members] for kind, members in shelves.items()}
 
     def rank(query: int) -> np.ndarray:
-        kind = stage_of[query](points[query])
+        kind = classifier_of[query](points[query])
         return shelves[kind][wan2001.distances(points[query], shelved[kind]).argsort()]
 
     return judge(rank), {
         "knn_kind_accuracy": float(np.mean(predicted == kinds.labels)),
-        "knn_features_kept": float(np.mean([len(stage.columns) for stage in stage_of.values()])),
+        "knn_features_kept": float(
+            np.mean([len(stage.columns) for stage in classifier_of.values()])
+        ),
     }
 
 
 def _within_predicted_kind(
-    study: Study, clips: Examples, vectors: np.ndarray, judge: _Judge
+    study: Study, clips: TrainingSet, vectors: np.ndarray, judge: _Judge
 ) -> dict[str, float]:
     predicted = np.empty(len(clips), dtype=object)
     for train, test in study.folding.splits(by_kind(replace(clips, clips=np.arange(len(clips))))):

@@ -1,25 +1,27 @@
 """Table 7 of Roma et al.: segment artificial soundscapes made of clips that no model saw."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 from joblib import Memory
 from tqdm import tqdm
 
-from classifier.augmentation import active_rms, coloured_noise
-from classifier.dataset import Clip
 from classifier.errors import DatasetError
 from classifier.evaluation.findings import Finding, Table
 from classifier.evaluation.study import Study
-from classifier.extraction import read_samples
 from classifier.features.envelopes import RATE
-from classifier.learning import LEARNERS, train_model
-from classifier.learning.windows import fit_window_stage, window_examples
+from classifier.papers.methods import LEARNERS
+from classifier.papers.segmentation import segmenter_for
 from classifier.segmentation.moments import SCHEMES, THRESHOLDS, Moment
 from classifier.segmentation.segmenter import Segmenter
+from classifier.segmentation.window_training import fit_window_classifier, window_training_set
 from classifier.taxonomy import GAVER_EVENTS
+from classifier.training.augmentation import active_rms, coloured_noise
+from classifier.training.dataset import Clip
+from classifier.training.extraction import read_samples
+from classifier.training.fitting import train_model
 
 BACKGROUNDS = {"clean": None, "20 dB": 20, "10 dB": 10}
 _CLIPS_A_SCAPE = 12
@@ -81,15 +83,17 @@ def segmentation(study: Study) -> Iterator[Finding]:
     *_, (train, test) = study.folding.splits(study.examples())
     if not set(test.labels) & set(GAVER_EVENTS):
         raise DatasetError("Soundscapes need clips labelled with Gaver's events.")
-    windows = Memory(study.cache, verbose=0).cache(window_examples)(study.clips, study.copies + 1)
-    stage = fit_window_stage(windows[np.isin(windows.clips, train.clips)])
+    windows = Memory(study.cache, verbose=0).cache(window_training_set)(
+        study.clips, study.copies + 1
+    )
+    classifier = fit_window_classifier(windows[np.isin(windows.clips, train.clips)])
     model = train_model(train, LEARNERS[study.learner])
     scapes = soundscapes([study.clips[number] for number in test.clips])
     tables = []
     for name, decibels in tqdm(BACKGROUNDS.items(), "Segmenting", disable=None, leave=False):
         rows = {}
         for scheme, threshold in product(SCHEMES, sorted(set(THRESHOLDS.values()))):
-            segmenter = Segmenter(scheme, threshold, stage, model)
+            segmenter = replace(segmenter_for(scheme, threshold, model), windows=classifier)
             rows[f"{scheme} at {threshold}"] = scores(
                 [(s.truth, s.heard(segmenter, decibels)) for s in scapes]
             )

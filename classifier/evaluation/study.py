@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 from joblib import Memory
 
-from classifier.dataset import Clip
 from classifier.errors import DatasetError
 from classifier.evaluation.crossvalidation import Folding
-from classifier.examples import Examples
-from classifier.extraction import extract_examples
 from classifier.features import feature_set, feature_set_for
-from classifier.learning import LEARNERS, environmental, fit_stage
-from classifier.stage import Stage
+from classifier.models.kernel import KernelClassifier
+from classifier.papers.methods import LEARNERS
 from classifier.taxonomy import OTHER
+from classifier.training.dataset import Clip
+from classifier.training.extraction import extract_training_set
+from classifier.training.fitting import environmental, fit_classifier
+from classifier.training.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,9 @@ class Study:
     copies: int
     folding: Folding = field(default_factory=Folding)
     cache: Path | None = None
-    _extracted: dict[tuple[str, int], Examples] = field(default_factory=dict)
+    _extracted: dict[tuple[str, int], TrainingSet] = field(default_factory=dict)
 
-    def examples(self, features: str | None = None, copies: int | None = None) -> Examples:
+    def examples(self, features: str | None = None, copies: int | None = None) -> TrainingSet:
         key = (
             feature_set(features or self.features).key,
             self.copies if copies is None else copies,
@@ -39,10 +40,10 @@ class Study:
             )
         return self._extracted[key]
 
-    def fit(self, examples: Examples) -> Stage:
-        return fit_stage(examples, LEARNERS[self.learner])
+    def fit(self, examples: TrainingSet) -> KernelClassifier:
+        return fit_classifier(examples, LEARNERS[self.learner])
 
-    def method(self, examples: Examples) -> str:
+    def method(self, examples: TrainingSet) -> str:
         clips = int(examples.original.sum())
         return (
             f"{clips} clips, features {examples.key}, learner {self.learner}, "
@@ -50,7 +51,7 @@ class Study:
         )
 
 
-def named_events(examples: Examples) -> Examples:
+def named_events(examples: TrainingSet) -> TrainingSet:
     """Without speech, music and `other`: the problem that the paper poses."""
     events = environmental(examples)
     events = events[events.labels != OTHER]
@@ -59,6 +60,6 @@ def named_events(examples: Examples) -> Examples:
     return events
 
 
-def _extract(clips: list[Clip], key: str, copies: int, changed: list[int]) -> Examples:
+def _extract(clips: list[Clip], key: str, copies: int, changed: list[int]) -> TrainingSet:
     """`changed` only makes the cache notice an edited file."""
-    return extract_examples(clips, feature_set_for(key), copies=copies)
+    return extract_training_set(clips, feature_set_for(key), copies=copies)

@@ -10,9 +10,9 @@ from classifier.errors import ModelError
 
 BUILT_IN = {
     "default": "classifier.features.default.DEFAULT",
-    "roma2010": "classifier.features.roma2010.ROMA2010",
-    "mfcc": "classifier.features.roma2010.MFCC",
-    "wan2001": "classifier.features.wan2001.WAN2001",
+    "roma2010": "classifier.papers.roma2010.ROMA2010",
+    "mfcc": "classifier.papers.roma2010.MFCC",
+    "wan2001": "classifier.papers.wan2001_features.WAN2001",
 }
 
 

@@ -9,11 +9,11 @@ from scipy.signal import find_peaks
 
 from classifier.audio.preparing import prepare
 from classifier.features.default import DEFAULT
-from classifier.segmentation.contour import FRAME_RATE, HOP, Contour
-from classifier.segmentation.episodes import FADED, STANDS_OUT, Span, Stretch, bursts, stretches
+from classifier.models.kernel import KernelClassifier, softmax
+from classifier.segmentation.activity import FADED, STANDS_OUT, Region, Span, active_runs, regions
 from classifier.segmentation.moments import Moment, merged
-from classifier.segmentation.tape import Tape
-from classifier.stage import Stage, softmax
+from classifier.segmentation.salience import FRAME_RATE, HOP, SalienceCurve
+from classifier.segmentation.sample_reader import SampleReader
 from classifier.taxonomy import GAVER_EVENTS
 
 BACKGROUND = "background"
@@ -28,71 +28,80 @@ _JOIN_SECONDS |= {**dict.fromkeys(_SUDDEN, -1.0), "splash": 0.3}
 _SWITCH_COST = 4.0
 _AGREEMENT, _MOST_WINDOWS = 0.2, 6
 # A gurgle or a gust that stands out less than this belongs to the lasting event around it.
-_RIPPLES_UP_TO = 14
-# A pause between two events is too little to go on.
-_SHORTEST_BED = 5 * FRAME_RATE
+_FAINT_DECIBELS = 14
+# Background shorter than this is only a pause between events, and gives no moment.
+_SHORTEST_BACKGROUND = 5 * FRAME_RATE
 _QUIETEST = 1e-7
 
 
-def window_features(tape: Tape, window: Span) -> np.ndarray:
-    samples = tape.read(window[0] * HOP, (window[1] + 1) * HOP)
+def window_features(reader: SampleReader, window: Span) -> np.ndarray:
+    samples = reader.read(window[0] * HOP, (window[1] + 1) * HOP)
     return DEFAULT(prepare(samples, DEFAULT.rate, DEFAULT.rate))
 
 
-def adaptive(contour: Contour, tape: Tape, stage: Stage) -> list[Moment]:
+def adaptive(
+    curve: SalienceCurve, reader: SampleReader, classifier: KernelClassifier
+) -> list[Moment]:
     found: list[Moment] = []
-    for passage in _passages(contour):
-        cells = [(cell, stretch) for stretch in passage for cell in stretch.cells]
-        features = np.stack([window_features(tape, w) for s in passage for w in s.windows])
-        evidence = _evidence(cells, features, stage)
+    for group in _groups(curve):
+        cells = [(cell, region) for region in group for cell in region.cells]
+        features = np.stack([window_features(reader, w) for r in group for w in r.windows])
+        evidence = _evidence(cells, features, classifier)
         first = 0
         for label, run in groupby(_steadiest_path(evidence)):
             rows = slice(first, first := first + len(list(run)))
-            weights = np.array([_loudness(contour, cell) for cell, _ in cells[rows]])
+            weights = np.array([_loudness(curve, cell) for cell, _ in cells[rows]])
             # Windows that agree add to the evidence, though far less than independent ones would.
             agreement = min(len(weights), _MOST_WINDOWS) ** _AGREEMENT
             mean = np.average(evidence[rows], axis=0, weights=weights)
-            event, probability = stage.classes[label], softmax(agreement * mean[None])[0, label]
+            event, probability = (
+                classifier.classes[label],
+                softmax(agreement * mean[None])[0, label],
+            )
             summary = np.average(features[rows], axis=0, weights=weights).astype(np.float32)
             found += [
                 Moment(start / FRAME_RATE, end / FRAME_RATE, event, float(probability), summary)
-                for start, end in _spans(contour, cells[rows], event)
+                for start, end in _spans(curve, cells[rows], event)
             ]
     return merged(found, _JOIN_SECONDS)
 
 
-def _passages(contour: Contour) -> Iterator[list[Stretch]]:
-    """Stretches that are judged together: one clear episode, or a bed with its faint ones."""
+def _groups(curve: SalienceCurve) -> Iterator[list[Region]]:
+    """Regions to judge together: one of clear activity, or background with faint activity."""
 
-    def is_clear(stretch: Stretch) -> bool:
-        top = contour.salience[stretch.start : stretch.end].max()
-        return not stretch.is_bed and top > _RIPPLES_UP_TO
+    def is_clear(region: Region) -> bool:
+        top = curve.salience[region.start : region.end].max()
+        return not region.is_background and top > _FAINT_DECIBELS
 
-    audible = (s for s in stretches(contour) if contour.level[s.start : s.end].max() > _QUIETEST)
-    passage: list[Stretch] = []
-    for stretch in audible:
-        if passage and (is_clear(stretch) or is_clear(passage[-1])):
-            yield passage
-            passage = []
-        passage.append(stretch)
-    if passage:
-        yield passage
+    audible = (s for s in regions(curve) if curve.level[s.start : s.end].max() > _QUIETEST)
+    group: list[Region] = []
+    for region in audible:
+        if group and (is_clear(region) or is_clear(group[-1])):
+            yield group
+            group = []
+        group.append(region)
+    if group:
+        yield group
 
 
-def _evidence(cells: list[tuple[Span, Stretch]], features: np.ndarray, stage: Stage) -> np.ndarray:
+def _evidence(
+    cells: list[tuple[Span, Region]], features: np.ndarray, classifier: KernelClassifier
+) -> np.ndarray:
     """Log probabilities, of shape (cells, classes)."""
     parts = np.array_split(features, len(features) // 500 + 1)
-    probabilities = np.concatenate(list(map(stage.probabilities, parts)))
-    is_bed = np.array([stretch.is_bed for _, stretch in cells])
-    impossible = np.outer(is_bed, [c in GAVER_EVENTS and c not in _LASTING for c in stage.classes])
+    probabilities = np.concatenate(list(map(classifier.probabilities, parts)))
+    is_background = np.array([region.is_background for _, region in cells])
+    impossible = np.outer(
+        is_background, [c in GAVER_EVENTS and c not in _LASTING for c in classifier.classes]
+    )
     spare = (probabilities * impossible).sum(axis=1)
     probabilities[impossible] = 0
-    probabilities[:, stage.classes.index(BACKGROUND)] += spare
+    probabilities[:, classifier.classes.index(BACKGROUND)] += spare
     return np.log(probabilities + 1e-3)
 
 
-def _loudness(contour: Contour, cell: Span) -> float:
-    return float(contour.level[slice(*cell)].sum()) + 1e-12
+def _loudness(curve: SalienceCurve, cell: Span) -> float:
+    return float(curve.level[slice(*cell)].sum()) + 1e-12
 
 
 def _steadiest_path(evidence: np.ndarray) -> list[int]:
@@ -107,33 +116,33 @@ def _steadiest_path(evidence: np.ndarray) -> list[int]:
     return path[::-1]
 
 
-def _spans(contour: Contour, cells: list[tuple[Span, Stretch]], event: str) -> list[Span]:
-    """Where a run of cells with one verdict really sounds."""
-    span, parts = (cells[0][0][0], cells[-1][0][1]), {stretch for _, stretch in cells}
-    has_bed = any(stretch.is_bed for stretch in parts)
-    if event in _LASTING and (has_bed or len(parts) > 1):
-        return [] if has_bed and span[1] - span[0] < _SHORTEST_BED else [span]
+def _spans(curve: SalienceCurve, cells: list[tuple[Span, Region]], event: str) -> list[Span]:
+    """Where a run of cells with one label really sounds."""
+    span, parts = (cells[0][0][0], cells[-1][0][1]), {region for _, region in cells}
+    has_background = any(region.is_background for region in parts)
+    if event in _LASTING and (has_background or len(parts) > 1):
+        return [] if has_background and span[1] - span[0] < _SHORTEST_BACKGROUND else [span]
     if event in _SUDDEN:
-        return _strokes(contour, span, event)
+        return _occurrences(curve, span, event)
     return [span] if event in GAVER_EVENTS else []
 
 
-def _strokes(contour: Contour, span: Span, event: str) -> list[Span]:
+def _occurrences(curve: SalienceCurve, span: Span, event: str) -> list[Span]:
     """A sudden event gets a moment for each time that it sounds, cut close."""
-    salience = contour.salience[slice(*span)]
+    salience = curve.salience[slice(*span)]
     top = float(salience.max())
     faded = min(max(top - _SUDDEN[event], FADED), top - 1)
     pause = FRAME_RATE // (12 if event == "impact" else 3)
     reach = top - (32 if event == "impact" else 20)  # A bounce is far softer than its drop.
-    parts = bursts(salience, max(reach, min(top, STANDS_OUT)), faded, pause)
+    parts = active_runs(salience, max(reach, min(top, STANDS_OUT)), faded, pause)
     return [
         (span[0] + start + first, span[0] + start + last)
         for start, end in parts
-        for first, last in _peals(contour.level[span[0] + start : span[0] + end])
+        for first, last in _split_at_swells(curve.level[span[0] + start : span[0] + end])
     ]
 
 
-def _peals(level: np.ndarray) -> list[Span]:
+def _split_at_swells(level: np.ndarray) -> list[Span]:
     """Cut a long run where it swells anew, as thunder does, and drop what only rumbles between."""
     if len(level) < _LONGEST_SUDDEN:
         return [(0, len(level))]

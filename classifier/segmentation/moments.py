@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from classifier import archive
+from classifier.models import archive
 
 # Each scheme's lowest probability. The default's classifier also spreads its probability over
 # speech, music and background, which it rejects outright, so it needs a lower bar than the paper's.

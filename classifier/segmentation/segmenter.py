@@ -6,41 +6,37 @@ from functools import cache
 
 import numpy as np
 
-from classifier import archive
 from classifier.audio.decoding import AudioFile, refuse_if_too_long
 from classifier.audio.recording import Progress
 from classifier.features import feature_set_for
 from classifier.limits import MAX_SECONDS
-from classifier.model import Model, load_model
-from classifier.segmentation import paper
+from classifier.models import archive
+from classifier.models.kernel import KernelClassifier
 from classifier.segmentation.adaptive import adaptive
-from classifier.segmentation.contour import FRAME_RATE, Contour, trace
 from classifier.segmentation.moments import THRESHOLDS, WINDOWS_FILE, Moment
-from classifier.segmentation.tape import Tape, analysis_blocks
-from classifier.stage import Stage
+from classifier.segmentation.salience import FRAME_RATE, SalienceCurve, measure_salience
+from classifier.segmentation.sample_reader import SampleReader, analysis_blocks
 
 _MOMENT_PEAKS = 150
 
 
-def pack_window_stage(stage: Stage, features: str) -> bytes:
-    return archive.pack("window classifier", {"features": features}, stage.arrays())
+def pack_window_classifier(classifier: KernelClassifier, features: str) -> bytes:
+    return archive.pack("window classifier", {"features": features}, classifier.arrays())
 
 
 @cache
-def load_window_stage() -> Stage:
+def load_window_classifier() -> KernelClassifier:
     stored = archive.unpack("window classifier", archive.read_file(archive.SHIPPED, WINDOWS_FILE))
     feature_set_for(stored.manifest["features"])
-    return Stage.from_arrays(stored.arrays)
+    return KernelClassifier.from_arrays(stored.arrays)
 
 
 @dataclass(frozen=True)
 class Segmenter:
-    scheme: str = "default"
-    threshold: float | None = None
-    windows: Stage = field(default_factory=load_window_stage)
-    """What the default scheme classifies with."""
-    model: Model = field(default_factory=load_model)
-    """What the paper's schemes classify with."""
+    """The default scheme."""
+
+    threshold: float = THRESHOLDS["default"]
+    windows: KernelClassifier = field(default_factory=load_window_classifier)
 
     def file(
         self, file: AudioFile, *, max_seconds: float = MAX_SECONDS, progress: Progress | None = None
@@ -50,22 +46,18 @@ class Segmenter:
 
     def stream(self, blocks: Callable[[], Iterable[np.ndarray]]) -> list[Moment]:
         """`blocks` is called once for each pass, and gives mono samples at 32 kHz."""
-        threshold = THRESHOLDS[self.scheme] if self.threshold is None else self.threshold
-        contour = trace(blocks())
-        tape = Tape(blocks())
-        if self.scheme == "default":
-            found = adaptive(contour, tape, self.windows)
-        else:
-            cells = {"fixed": paper.fixed_cells, "onset": paper.onset_cells}[self.scheme](contour)
-            features = feature_set_for(self.model.features)
-            found = paper.classify_cells(cells, tape, self.model.event, features, threshold)
-        kept = (_finished(m, contour) for m in found if m.probability >= threshold)
+        curve = measure_salience(blocks())
+        found = self.label(curve, SampleReader(blocks()))
+        kept = (_finished(m, curve) for m in found if m.probability >= self.threshold)
         return [moment for moment in kept if moment.duration > 0]
 
+    def label(self, curve: SalienceCurve, reader: SampleReader) -> list[Moment]:
+        return adaptive(curve, reader, self.windows)
 
-def _finished(moment: Moment, contour: Contour) -> Moment:
-    level = contour.level[int(moment.start * FRAME_RATE) : int(moment.end * FRAME_RATE) + 1]
+
+def _finished(moment: Moment, curve: SalienceCurve) -> Moment:
+    level = curve.level[int(moment.start * FRAME_RATE) : int(moment.end * FRAME_RATE) + 1]
     heights = np.maximum.reduceat(level, np.arange(_MOMENT_PEAKS) * len(level) // _MOMENT_PEAKS)
     peaks = np.round(255 * heights / max(heights.max(), 1e-30)).astype(np.uint8).tobytes()
-    end = min(round(moment.end, 3), int(contour.duration * 1000) / 1000)
+    end = min(round(moment.end, 3), int(curve.duration * 1000) / 1000)
     return replace(moment, start=round(moment.start, 3), end=end, peaks=peaks)

@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile, File
 from django.db import transaction
 from tqdm import tqdm
 
-from classifier.dataset import MANIFEST, audio_files, read_manifest
+from classifier.training.dataset import MANIFEST, audio_files, read_manifest
 from demo import synthesis
 from demo.sounds.models import Sound, tags_named
 

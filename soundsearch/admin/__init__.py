@@ -12,7 +12,7 @@ __all__ = ["SoundLabelMixin", "register"]
 
 
 def register(site: admin.AdminSite) -> None:
-    """Done for the default site. Call it for a site of your own."""
+    """Add the app's pages to an admin site. The default site has them already."""
     site.register(Entry, EntryAdmin)
     site.register(Moment, MomentAdmin)
     site.register(Correction, CorrectionAdmin)

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from classifier.taxonomy import EVENTS, KINDS, labels_in
-from soundsearch.vocabulary import CLASSES
+from soundsearch.text.vocabulary import CLASSES
 
 
 class _Filter(admin.SimpleListFilter):

@@ -7,8 +7,9 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from soundsearch import labelling, review
+from soundsearch import labelling
 from soundsearch.admin.base import ModeratorAdmin
+from soundsearch.labelling import review
 from soundsearch.models import Correction
 from soundsearch.sources import get_source
 

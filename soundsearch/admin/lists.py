@@ -14,17 +14,18 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from classifier.taxonomy import GAVER_EVENTS
-from soundsearch import label_files, labelling, review
+from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
 from soundsearch.admin.base import ModeratorAdmin
 from soundsearch.backends.text import text_index
+from soundsearch.indexing.reconciling import requeue
+from soundsearch.labelling import label_files, review
 from soundsearch.models import Correction, Entry, Priority
-from soundsearch.reconciling import requeue
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.query import read
 from soundsearch.retrieval.results import Hit, results_by_hit
-from soundsearch.vocabulary import CLASSES, LABEL_CHOICES
-from soundsearch.work import dispatch
+from soundsearch.text.vocabulary import CLASSES, LABEL_CHOICES
+from soundsearch.work import publishing
 
 MAX_BULK = 2000
 
@@ -81,8 +82,8 @@ class _LabelledAdmin(ModeratorAdmin):
         return format_html('<div class="ss ss-cell ss-{}">{}</div>', family, player)
 
     @admin.display(description=_("label"), ordering="probability")
-    def verdict(self, row: Any) -> str:
-        return render_to_string("soundsearch/admin/verdict.html", {"row": row})
+    def effective_label(self, row: Any) -> str:
+        return render_to_string("soundsearch/admin/label.html", {"row": row})
 
     @admin.action(description=_("Relabel the selected"))
     def relabel(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
@@ -96,20 +97,20 @@ class _LabelledAdmin(ModeratorAdmin):
         self.correct_all(request, queryset.exclude(label=""), None)
 
     def correct_all(self, request: HttpRequest, queryset: QuerySet[Any], label: str | None) -> None:
-        """No label confirms each row's own, as the page showed it."""
+        """An empty `label` confirms the label that the page showed for each row."""
         rows = list(queryset[: MAX_BULK + 1])
         if len(rows) > MAX_BULK:
             messages.error(request, _("Select at most %d at a time, or import a file.") % MAX_BULK)
             return
         conflicts = 0
         for row in rows:
-            # Of a row on another page, the moderator has seen no correction.
+            # The moderator has seen no correction of a row that was on another page.
             revision, seen, audio, *_rest = f"{request.POST.get(f'seen-{row.pk}', '0')}  ".split(
                 " "
             )
             try:
-                target, verdict = labelling.Target.of(row), label or seen or row.label
-                labelling.correct(target, verdict, request.user, int(revision), audio)
+                target, chosen = labelling.Target.of(row), label or seen or row.label
+                labelling.correct(target, chosen, request.user, int(revision), audio)
             except (labelling.Conflict, ValueError):
                 conflicts += 1
         if saved := len(rows) - conflicts:
@@ -126,7 +127,7 @@ class _LabelledAdmin(ModeratorAdmin):
 
 
 class EntryAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "verdict", "heard", "progress")
+    list_display = ("name", "player", "effective_label", "heard", "progress")
     list_filter = (filters.Kind, filters.Event, filters.Confidence, "state", filters.Corrected)
     list_select_related = ("prediction",)
     actions = ("relabel", "confirm", "reanalyse", "export")
@@ -154,7 +155,7 @@ class EntryAdmin(_LabelledAdmin):
 
     @admin.action(description=_("Analyse the selected again"))
     def reanalyse(self, request: HttpRequest, queryset: QuerySet[Entry]) -> None:
-        is_few = not queryset[dispatch.WINDOW :].exists()
+        is_few = not queryset[publishing.WINDOW :].exists()
         count = requeue(queryset, Priority.UPLOAD if is_few else Priority.BACKFILL)
         messages.success(request, ngettext("Queued %d sound.", "Queued %d sounds.", count) % count)
 
@@ -166,7 +167,7 @@ class EntryAdmin(_LabelledAdmin):
 
 
 class MomentAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "verdict")
+    list_display = ("name", "player", "effective_label")
     list_filter = (filters.Event, filters.Confidence, filters.Corrected)
     actions = ("relabel", "confirm", "reject")
     action_form = _MomentActionForm

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from soundsearch.models import Entry
 from soundsearch.sources import get_source
 from soundsearch.templatetags.soundsearch_formats import percent
-from soundsearch.vocabulary import CLASSES
+from soundsearch.text.vocabulary import CLASSES
 
 
 class SoundLabelMixin(admin.ModelAdmin):  # type: ignore[type-arg]

@@ -10,14 +10,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from classifier.taxonomy import GAVER_EVENTS, MATERIALS, OTHER
-from soundsearch import labelling, review, verdicts
+from soundsearch import labelling
 from soundsearch.admin.base import ModeratorAdmin
-from soundsearch.labelling import Target
+from soundsearch.labelling import Target, review, review_priority
 from soundsearch.models import Correction, Entry, Moment
 from soundsearch.retrieval.results import Hit, load_results
-from soundsearch.vocabulary import CLASSES, class_words
+from soundsearch.text.vocabulary import CLASSES, class_words
 
-# A row of the keyboard for each material, all under the left hand.
+# Each material has one row of keys, and all lie under the left hand.
 _KEY_ROWS = dict(
     zip(
         ("1234", "qwer", "asd", "zxc"),
@@ -29,7 +29,7 @@ _REMEMBERED = 500
 _MADE = "soundsearch_made"
 
 
-class _VerdictForm(forms.Form):
+class _DecisionForm(forms.Form):
     entry = forms.IntegerField(min_value=0, max_value=2**62)
     start = forms.FloatField(required=False, min_value=0)
     end = forms.FloatField(required=False, min_value=0)
@@ -88,7 +88,7 @@ def _act(request: HttpRequest) -> None:
                 labelling.undo(correction, request.user)
                 messages.success(request, _("Undone."))
             return
-        form = _VerdictForm(request.POST)
+        form = _DecisionForm(request.POST)
         if not form.is_valid():
             raise ValueError(_("The form was incomplete. Nothing was saved."))
         sent = form.cleaned_data
@@ -125,7 +125,7 @@ def _view(request: HttpRequest, row: Entry | Moment | None) -> dict[str, Any]:
     about: dict[str, Any] = {"row": row, "result": results[0], "target": target, "key_rows": keys}
     about["entry"] = row if isinstance(row, Entry) else row.entry
     if isinstance(row, Entry):
-        named = verdicts.named_in_text(row, class_words())
+        named = review_priority.named_in_text(row, class_words())
         disagreement = [CLASSES[name] for name in sorted(named) if row.label not in named]
         about |= {"guesses": top_guesses(row), "named": disagreement}
     return context | about | {"history": target.history()[:10]}

@@ -5,14 +5,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from classifier.taxonomy import LABELS
-from soundsearch import review
 from soundsearch.admin.base import ModeratorAdmin
-from soundsearch.classifiers import activations
-from soundsearch.models import State
-from soundsearch.reconciling import requeue
-from soundsearch.retrieval.references import sound_key
-from soundsearch.status import status
-from soundsearch.vocabulary import CLASSES
+from soundsearch.indexing.reconciling import requeue
+from soundsearch.indexing.status import status
+from soundsearch.labelling import review
+from soundsearch.learning.active_model import activations
+from soundsearch.models import State, sound_key
+from soundsearch.text.vocabulary import CLASSES
 
 
 def status_page(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:

@@ -8,10 +8,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from classifier.comparison import TOLERANCE, Comparison
+from classifier.training.comparison import TOLERANCE, Comparison
 from soundsearch.admin.base import ModeratorAdmin
-from soundsearch.classifiers import activations, active_model
 from soundsearch.learning import candidates, rescoring
+from soundsearch.learning.active_model import activations, active_model
 from soundsearch.models import TrainedModel
 
 _SHOWN = 30

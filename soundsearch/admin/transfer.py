@@ -9,10 +9,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from soundsearch import label_files, review
 from soundsearch.admin.base import ModeratorAdmin
-from soundsearch.label_files import BadRows, Change
-from soundsearch.labelling import Target
+from soundsearch.labelling import Target, label_files, review
+from soundsearch.labelling.label_files import BadRows, Change
 from soundsearch.models import Correction
 
 _PREVIEW_SECONDS = 3600

@@ -11,9 +11,9 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from soundsearch import labelling, review
+from soundsearch import labelling
 from soundsearch.api.base import SoundSearchView, documented
-from soundsearch.labelling import Target
+from soundsearch.labelling import Target, review
 from soundsearch.models import Moment
 from soundsearch.retrieval.references import locate_among
 from soundsearch.sources import get_source

@@ -7,8 +7,8 @@ from rest_framework.response import Response
 
 from soundsearch.api.base import SoundSearchView, documented
 from soundsearch.api.serializers import PageSerializer
-from soundsearch.forms import FlagField, NameField, SearchForm
 from soundsearch.retrieval import NotAnalysed, SearchError
+from soundsearch.retrieval.forms import FlagField, NameField, SearchForm
 
 _TYPES = {forms.IntegerField: int, FlagField: bool}
 

@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from classifier.comparison import Comparison
-from soundsearch.classifiers import activations, active_model, base_model
-from soundsearch.labelling import authorship
+from classifier.training.comparison import Comparison
+from soundsearch.labelling.corrections import authorship
 from soundsearch.learning import rescoring
-from soundsearch.models import Entry, TrainedModel, after_commit, database
-from soundsearch.work import dispatch
+from soundsearch.learning.active_model import activations, active_model, base_model
+from soundsearch.models import Entry, TrainedModel, after_commit, atomic, database
+from soundsearch.work import publishing
 
 MIN_REVIEWED = 10
 _ABANDONED_AFTER = timedelta(hours=1)
@@ -33,7 +33,10 @@ def new_candidate(user: Any = None) -> TrainedModel:
     if (count := reviewed().count()) < MIN_REVIEWED:
         message = _("Training needs at least %(least)d reviewed sounds, and there are %(count)d.")
         raise CannotProceed(message % {"least": MIN_REVIEWED, "count": count})
-    return TrainedModel.objects.create(**authorship(user))
+    candidate = TrainedModel(**authorship(user))
+    with atomic():
+        candidate.save()
+    return candidate
 
 
 def train_in_worker(user: Any) -> TrainedModel:
@@ -56,7 +59,7 @@ def resume() -> None:
     """Publish whatever training is owed. The reconcile calls this too."""
     queued = unfinished().filter(state=State.QUEUED).values_list("pk")
     if calls := list(queued):
-        dispatch.send("soundsearch.train", calls)
+        publishing.send("soundsearch.train", calls)
 
 
 def activate(candidate: TrainedModel, *, insist: bool = False) -> None:

@@ -1,19 +1,18 @@
 """Classify the library again from its stored features. Nothing is decoded."""
 
-import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from classifier.model import Model
-from soundsearch import verdicts
-from soundsearch.classifiers import active_model
+from classifier.models.model import Model
+from soundsearch.labelling import effective_label
+from soundsearch.learning.active_model import active_model
 from soundsearch.models import Analysis, Prediction, atomic, database, let_others_write, unpacked
-from soundsearch.work import dispatch
+from soundsearch.work import publishing
+from soundsearch.work.slices import run_slice
 
 BATCH = 500
-_SLICE_SECONDS = 2
 _FIELDS = ["model", "label", "probability", "kind_probabilities", "event_probabilities"]
 
 
@@ -33,19 +32,17 @@ def batches() -> Iterator[int]:
 
 
 def rescore_in_slices() -> None:
-    deadline = time.monotonic() + _SLICE_SECONDS
-    if any(time.monotonic() > deadline for _ in batches()):
-        start()
+    run_slice(batches(), lambda _count: start())
 
 
 def start() -> None:
-    dispatch.send("soundsearch.rescore", [()])
+    publishing.send("soundsearch.rescore", [()])
 
 
 def rescore(entry_ids: Sequence[int]) -> None:
     model = active_model()
     with atomic():
-        verdicts.lock(entry_ids)
+        effective_label.lock(entry_ids)
         stored = Analysis.objects.using(database()).filter(
             pk__in=entry_ids, feature_key=model.features
         )
@@ -54,9 +51,10 @@ def rescore(entry_ids: Sequence[int]) -> None:
             return
         guesses = model.predict(np.stack(list(map(unpacked, features.values()))), model.features)
         rows = [
-            verdicts.prediction_row(*pair, model.id) for pair in zip(features, guesses, strict=True)
+            effective_label.prediction_row(*pair, model.id)
+            for pair in zip(features, guesses, strict=True)
         ]
         Prediction.objects.bulk_create(
             rows, update_conflicts=True, unique_fields=["entry"], update_fields=_FIELDS
         )
-        verdicts.settle(list(features))
+        effective_label.update(list(features))

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 from django.utils import timezone
 
-from classifier import archive
 from classifier.errors import ClassifierError
-from classifier.examples import Examples, load_examples
 from classifier.features import require_same_features
-from classifier.learning import train_model
-from classifier.learning.ridge import fit_ridge
-from classifier.learning.site import compare, site_examples
-from classifier.stage import Stage
-from soundsearch.classifiers import activations, active_model, base_model
+from classifier.models import archive
+from classifier.models.kernel import KernelClassifier
+from classifier.training.fitting import train_model
+from classifier.training.retraining import compare, site_training_set
+from classifier.training.ridge import fit_ridge
+from classifier.training.training_set import TrainingSet, load_training_set
 from soundsearch.conf import options
+from soundsearch.learning.active_model import activations, active_model, base_model
 from soundsearch.learning.candidates import State, reviewed
 from soundsearch.models import TrainedModel, database, unpacked
 
@@ -39,17 +39,17 @@ def train(candidate_id: int, between_steps: Callable[[], object]) -> None:
 
 def _trained(between_steps: Callable[[], object]) -> dict[str, object]:
     folder = Path(options().MODEL)
-    base = load_examples(folder if folder.is_dir() else folder.parent)
+    base = load_training_set(folder if folder.is_dir() else folder.parent)
     require_same_features(base_model().features, base.key)
     rows = list(reviewed().order_by("pk").values_list("pk", "label", "analysis__features"))
-    site = site_examples(
+    site = site_training_set(
         base, np.stack([unpacked(row[2]) for row in rows]), [row[1] for row in rows]
     )
     learnt = activations().values_list("trained_on", flat=True).first() or {}
     known_as = np.array([learnt.get(str(pk), "") for pk, *_ in rows])
     comparison = compare(base, site, active_model(), known_as, between_steps)
 
-    def fit(examples: Examples) -> Stage:
+    def fit(examples: TrainingSet) -> KernelClassifier:
         between_steps()
         return fit_ridge(examples)
 

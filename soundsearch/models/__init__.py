@@ -1,5 +1,5 @@
 from soundsearch.models.analysis import Analysis, Prediction, Vector, packed, unpacked
-from soundsearch.models.library import Entry, Labelled, Moment, State
+from soundsearch.models.library import Entry, Labelled, Moment, State, sound_key
 from soundsearch.models.moderation import Correction, TrainedModel
 from soundsearch.models.transactions import (
     after_commit,
@@ -8,18 +8,18 @@ from soundsearch.models.transactions import (
     let_others_write,
     reading_primary,
 )
-from soundsearch.models.work import Example, Job, Priority, Sweep
+from soundsearch.models.work import Job, Priority, QueryFile, Sweep
 
 __all__ = [
     "Analysis",
     "Correction",
     "Entry",
-    "Example",
     "Job",
     "Labelled",
     "Moment",
     "Prediction",
     "Priority",
+    "QueryFile",
     "State",
     "Sweep",
     "TrainedModel",
@@ -30,5 +30,6 @@ __all__ = [
     "let_others_write",
     "packed",
     "reading_primary",
+    "sound_key",
     "unpacked",
 ]

@@ -3,10 +3,10 @@
 import numpy as np
 from django.db import models
 
-from classifier import model as classifier_model
+from classifier.models import model as classifier_model
 from soundsearch.models.base import Row
 from soundsearch.models.library import Entry, Moment
-from soundsearch.vocabulary import LABEL_CHOICES
+from soundsearch.text.vocabulary import LABEL_CHOICES
 
 
 class Analysis(Row):

@@ -1,11 +1,15 @@
 """What search reads: sounds and moments, with the label that counts for each."""
 
+from contextlib import suppress
+from typing import Any
+
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from soundsearch.conf import sound_model_label
 from soundsearch.models.base import Row
-from soundsearch.vocabulary import LABEL_CHOICES
+from soundsearch.text.vocabulary import LABEL_CHOICES
 
 
 class State(models.TextChoices):
@@ -99,3 +103,14 @@ class Moment(Labelled):
 
     def __str__(self) -> str:
         return f"{self.start:.2f}–{self.end:.2f} s"
+
+
+def sound_key(text: str) -> Any:
+    """The host's primary key that this text spells, if it could be one."""
+    field = Entry._meta.get_field("sound").target_field
+    with suppress(ValidationError):
+        key = field.to_python(text)
+        field.run_validators(key)
+        # Django 4.2 has no validator for the size of SQLite's integers.
+        return None if isinstance(key, int) and key.bit_length() > 63 else key
+    return None

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from soundsearch.models.base import Row
 from soundsearch.models.library import Entry
-from soundsearch.vocabulary import LABEL_CHOICES
+from soundsearch.text.vocabulary import LABEL_CHOICES
 
 
 class Authored(Row):

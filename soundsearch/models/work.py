@@ -43,7 +43,7 @@ class Job(Row):
         return f"analysis of entry {self.pk}"
 
 
-class Example(Row):
+class QueryFile(Row):
     """A file that a visitor searches by."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
@@ -64,6 +64,7 @@ class Example(Row):
     """Emptied as soon as a worker takes it."""
 
     class Meta:
+        db_table = "soundsearch_example"
         default_permissions = ()
 
     def __str__(self) -> str:

@@ -10,7 +10,7 @@ from soundsearch.models import Entry
 from soundsearch.retrieval.criteria import MAX_RESULTS
 from soundsearch.retrieval.matching import Pool
 from soundsearch.retrieval.survey import Peek, Row, survey
-from soundsearch.vocabulary import CLASSES
+from soundsearch.text.vocabulary import CLASSES
 
 ANY = ""
 LARGE_LIBRARY = 100_000

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from classifier.taxonomy import KINDS
 from soundsearch.conf import MAX_PAGE_SIZE, options
 from soundsearch.retrieval.errors import SearchError
-from soundsearch.vocabulary import CLASSES
+from soundsearch.text.vocabulary import CLASSES
 
 MAX_QUERY_LENGTH = 300
 MAX_RESULTS = 10_000

@@ -8,11 +8,11 @@ from django.db.models import F, Q
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from classifier.similarity import DIMENSIONS, consensus, load_space, refined
-from soundsearch import examples
+from classifier.models.similarity import DIMENSIONS, consensus, load_space, refined
 from soundsearch.backends.vectors import vector_index
 from soundsearch.backends.vectors.base import current_vectors
-from soundsearch.models import Example, State, unpacked
+from soundsearch.models import QueryFile, State, unpacked
+from soundsearch.query_files import storage
 from soundsearch.retrieval.counting import Tally
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria
 from soundsearch.retrieval.errors import NoSuchExample, NotAnalysed
@@ -109,12 +109,12 @@ def _ids(hits: Sequence[Hit]) -> tuple[list[int], list[int]]:
     return sounds, [hit.moment_id for hit in hits if hit.moment_id is not None]
 
 
-def _finished_upload(token: object, request: HttpRequest | None) -> Example:
-    upload = examples.find(token, request)
+def _finished_upload(token: object, request: HttpRequest | None) -> QueryFile:
+    upload = storage.find(token, request)
     if upload is None:
         raise NoSuchExample("example", _("That file has expired, or was sent by someone else."))
     if upload.state != State.DONE:
-        raise NotAnalysed("example", *examples.progress(upload))
+        raise NotAnalysed("example", *storage.progress(upload))
     return upload
 
 
@@ -125,7 +125,7 @@ def _not_analysed(sound: Result) -> NotAnalysed:
     return NotAnalysed("similar_to", _("This sound has not been analysed yet."), pending=True)
 
 
-def _as_result(upload: Example) -> Result:
+def _as_result(upload: QueryFile) -> Result:
     return Result(
         sound=None,
         id=None,

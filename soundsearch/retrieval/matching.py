@@ -12,15 +12,14 @@ from django.utils.translation import gettext as _
 from classifier.taxonomy import LABELS, labels_in
 from soundsearch.backends.text import text_index
 from soundsearch.conf import options
-from soundsearch.models import Moment
-from soundsearch.moments import LONG_SECONDS
+from soundsearch.labelling.moments import LONG_SECONDS
+from soundsearch.models import Moment, sound_key
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import SearchError
 from soundsearch.retrieval.query import Mode, Reading
-from soundsearch.retrieval.references import sound_key
 from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.visibility import visible_entries, visible_moments
-from soundsearch.words import Term
+from soundsearch.text.words import Term
 
 MOMENTS_A_RECORDING = 3
 Found = TypeVar("Found", bound=Hit)

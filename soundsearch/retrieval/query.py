@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from classifier.taxonomy import labels_in
-from soundsearch import words
-from soundsearch.vocabulary import CLASSES, class_words
-from soundsearch.words import Term
+from soundsearch.text import words
+from soundsearch.text.vocabulary import CLASSES, class_words
+from soundsearch.text.words import Term
 
 _QUOTES = str.maketrans("“”„«»＂＋", '""""""+')
 # A quote that is never closed is only punctuation.

@@ -16,7 +16,7 @@ from soundsearch.retrieval.matching import Pool, with_spares, without_floods
 from soundsearch.retrieval.query import Mode, Reading
 from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.survey import Peek, Row
-from soundsearch.words import Term
+from soundsearch.text.words import Term
 
 _IN_TAGS, _IN_TITLE = 4.0, 2.0
 _WALK_AT_LEAST, _WALK_PER_RESULT = 20_000, 100

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import reduce
 from operator import or_
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from soundsearch.models import Entry, Moment
+from soundsearch.models import Entry, Moment, sound_key
 from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.visibility import visible_entries, visible_moments
 
@@ -43,14 +41,3 @@ def locate_among(
         moments = moments.filter(reduce(or_, places)).order_by("duration")
         hits += [Hit(*row) for row in moments.values_list("entry", "pk")]
     return hits
-
-
-def sound_key(text: str) -> Any:
-    """The host's primary key that this text spells, if it could be one."""
-    field = Entry._meta.get_field("sound").target_field
-    with suppress(ValidationError):
-        key = field.to_python(text)
-        field.run_validators(key)
-        # Django 4.2 has no validator for the size of SQLite's integers.
-        return None if isinstance(key, int) and key.bit_length() > 63 else key
-    return None

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import F
 
 from classifier.taxonomy import event_of, kind_of
+from soundsearch.labelling.moments import LONG_SECONDS
 from soundsearch.models import Entry, Moment
-from soundsearch.moments import LONG_SECONDS
 from soundsearch.sources import get_source
 
 

@@ -5,8 +5,8 @@ from django.db import connections
 from django.db.transaction import TransactionManagementError
 from django.http import HttpRequest
 
-from soundsearch import examples
 from soundsearch.models import database
+from soundsearch.query_files import storage
 from soundsearch.retrieval import matching
 from soundsearch.retrieval.counting import tally
 from soundsearch.retrieval.criteria import Criteria
@@ -74,7 +74,7 @@ def similar(
         return search(request=request, similar_to=example, **filters)
     if connections[database()].in_atomic_block:
         raise TransactionManagementError("A worker cannot see a file sent inside a transaction.")
-    upload, deadline = examples.submit(example, request), time.monotonic() + wait
+    upload, deadline = storage.submit(example, request), time.monotonic() + wait
     while True:
         try:
             return search(request=request, example=upload.pk, **filters)

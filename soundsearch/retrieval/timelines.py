@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from classifier.segmentation import export
 from classifier.segmentation import moments as found
 from soundsearch.conf import options
+from soundsearch.labelling.moments import LOWEST_THRESHOLD
 from soundsearch.models import Analysis, Moment
-from soundsearch.moments import LOWEST_THRESHOLD
 from soundsearch.retrieval.errors import NoSuchExample, SearchError
 from soundsearch.retrieval.references import locate
 from soundsearch.retrieval.results import Hit, Result, load_results

@@ -10,9 +10,9 @@ from classifier.taxonomy import kind_of, material_of
 from soundsearch.retrieval import NoSuchExample, NotAnalysed, similar, timeline
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.visibility import visible_entries
+from soundsearch.text.vocabulary import CLASSES
 from soundsearch.views.links import search_url
 from soundsearch.views.timeline import timeline_context
-from soundsearch.vocabulary import CLASSES
 
 register = template.Library()
 

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from soundsearch.retrieval import Result
 from soundsearch.retrieval.counting import Count
+from soundsearch.text.vocabulary import CLASSES, SoundClass
 from soundsearch.views.links import Links
-from soundsearch.vocabulary import CLASSES, SoundClass
 
 register = template.Library()
 
@@ -52,7 +52,7 @@ def length_of_time(seconds: float) -> str:
 
 @register.filter
 def percent(probability: float) -> str:
-    """Never rounds up to certainty."""
+    """A probability under 1 is never shown as 100%."""
     return _("%d%%") % (100 if probability == 1 else min(round(100 * probability), 99))
 
 

@@ -8,8 +8,8 @@ from classifier.taxonomy import KINDS, MATERIALS, OTHER
 from soundsearch.retrieval import Page
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.query import Mode, read
+from soundsearch.text.vocabulary import CLASSES, SoundClass
 from soundsearch.views.links import Links
-from soundsearch.vocabulary import CLASSES, SoundClass
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from soundsearch.forms import SearchForm
+from soundsearch.retrieval.forms import SearchForm
 
 EXAMPLE_PARAMETERS = ("similar_to", "example", "more", "less")
 _KEPT = (*SearchForm.base_fields, "compare")

@@ -11,15 +11,15 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from soundsearch.conf import options
-from soundsearch.forms import SearchForm
-from soundsearch.layout import base_template
 from soundsearch.retrieval import NotAnalysed, Page, SearchError, search
 from soundsearch.retrieval.counting import ANY, Count
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
+from soundsearch.retrieval.forms import SearchForm
 from soundsearch.retrieval.query import Mode
+from soundsearch.text.vocabulary import CLASSES
 from soundsearch.views.chips import Chips
+from soundsearch.views.layout import base_template
 from soundsearch.views.links import EXAMPLE_PARAMETERS, Links
-from soundsearch.vocabulary import CLASSES
 
 _LENGTHS = (1, 5, 20, 60)
 

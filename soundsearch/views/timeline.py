@@ -12,10 +12,10 @@ from django.views.decorators.http import require_safe
 
 from classifier.segmentation.export import FORMATS
 from classifier.segmentation.moments import Moment
-from soundsearch.layout import base_template
+from soundsearch.labelling.moments import LOWEST_THRESHOLD
 from soundsearch.models import State
-from soundsearch.moments import LOWEST_THRESHOLD
 from soundsearch.retrieval import NotAnalysed, SearchError, Timeline, timeline
+from soundsearch.views.layout import base_template
 from soundsearch.views.search import message_page
 
 _MAX_REGIONS = 1000
@@ -29,7 +29,7 @@ class Region:
     left: float
     width: float
     name_at: int | None
-    """How many pixels down its name goes, if there is room for it."""
+    """The offset of the moment's name in pixels, or None if there is no room for it."""
 
 
 @require_safe

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from soundsearch.conf import options
 from soundsearch.models import Job, reading_primary
-from soundsearch.work import dispatch
+from soundsearch.work import publishing
 
 logger = logging.getLogger(__name__)
 _LOOKS_A_TIMEOUT = 5
@@ -24,7 +24,7 @@ def recover() -> None:
     expired = Job.objects.filter(holder__isnull=False, available_at__lt=timezone.now())
     entry_ids = list(expired.values_list("pk", flat=True))
     # The leases are cleared only once the broker has the jobs, so a failure is tried again.
-    if entry_ids and dispatch.republish() and dispatch.announce(entry_ids):
+    if entry_ids and publishing.republish() and publishing.announce(entry_ids):
         expired.filter(pk__in=entry_ids).update(holder=None)
 
 

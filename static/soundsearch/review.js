@@ -4,7 +4,7 @@ const form = document.querySelector(".ss-review");
 const play = () => form.querySelector(".ss-play")?.click();
 let submitted = false;
 
-// A second key before the next sound appears would be a verdict on the same one.
+// A second key before the next sound appears would be a second decision on the same sound.
 form.addEventListener("submit", (event) => {
   if (submitted) event.preventDefault();
   submitted = true;

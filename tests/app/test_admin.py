@@ -119,7 +119,7 @@ def test_bulk_confirm_undo_and_reanalyse(library, moderator):
     assert library.entry(sound).state == "done"
 
 
-def test_the_queue_refuses_a_verdict_on_a_label_that_has_changed(library, moderator, admin_user):
+def test_the_queue_refuses_a_correction_on_a_label_that_has_changed(library, moderator, admin_user):
     sound = library.add("Door", "wind")
     fields = hidden_fields(soup(moderator.get(QUEUE)))
     relabel(sound, "drip", admin_user)
@@ -165,7 +165,7 @@ def test_the_status_page_gives_reasons_and_retries(library, moderator):
         library.work()
 
 
-def test_a_verdict_on_audio_that_was_replaced_meanwhile_is_refused(library, moderator):
+def test_a_correction_on_audio_that_was_replaced_meanwhile_is_refused(library, moderator):
     sound = library.upload(audio="door")
     library.work()
     queue, listing = soup(moderator.get(QUEUE)), soup(moderator.get(LIST))

@@ -8,8 +8,8 @@ from django.test import Client
 from django.utils import timezone
 
 from demo.synthesis import wav
-from soundsearch import examples
-from soundsearch.models import Example
+from soundsearch.models import QueryFile
+from soundsearch.query_files import storage
 from tests.app.conftest import PAGE, shown
 from tests.hosts import app
 from tests.sounds import clip, silence
@@ -22,7 +22,7 @@ def send(client, url=SEND_API, audio=None):
 
 
 def age(**time):
-    Example.objects.update(sent_at=timezone.now() - timedelta(**time))
+    QueryFile.objects.update(sent_at=timezone.now() - timedelta(**time))
 
 
 def test_a_file_finds_its_like_for_its_sender_alone(library, client, admin_client, settings):
@@ -36,7 +36,7 @@ def test_a_file_finds_its_like_for_its_sender_alone(library, client, admin_clien
     assert [result["title"] for result in client.get(url).json()["results"]] == ["Moor", "Door"]
     assert Client().get(url).status_code == admin_client.get(url).status_code == 404
     assert (set(settings.MEDIA_ROOT.iterdir()), library.model.objects.count()) == (stored, 2)
-    assert bytes(Example.objects.get().audio) == b""
+    assert bytes(QueryFile.objects.get().audio) == b""
 
 
 def test_the_page_keeps_the_words_waits_and_says_when_no_worker_answers(library, client, visit):
@@ -64,7 +64,7 @@ def test_a_file_expires_although_no_worker_runs(library, client):
     url = send(client).json()["results"]
     age(minutes=31)
     Client().get(PAGE)
-    assert (Example.objects.count(), client.get(url).status_code) == (0, 404)
+    assert (QueryFile.objects.count(), client.get(url).status_code) == (0, 404)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_limits_on_size_and_rate_refuse_clearly(library, configure, monkeypatch,
     refused = send(Client(), url)
     assert (refused.status_code, b"larger than 0.1 MB" in refused.content) == (413, True)
     statuses = [send(Client(), url, clip("block")).status_code for _ in range(3)]
-    assert (statuses[2], Example.objects.count()) == (429, 2)
-    monkeypatch.setattr(examples, "MAX_WAITING", 2)
+    assert (statuses[2], QueryFile.objects.count()) == (429, 2)
+    monkeypatch.setattr(storage, "MAX_WAITING", 2)
     assert send(Client(REMOTE_ADDR="127.0.0.2"), url, clip("block")).status_code == 503
     assert Client().post(url, {"other": "x"}).status_code == 400

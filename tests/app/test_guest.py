@@ -11,8 +11,8 @@ from django.test import Client
 
 from demo.synthesis import wav
 from soundsearch import search
+from soundsearch.indexing.reconciling import reconcile
 from soundsearch.models import Entry
-from soundsearch.reconciling import reconcile
 from soundsearch.sources import SoundSource
 from tests.app.conftest import API, PAGE
 from tests.app.test_examples import send

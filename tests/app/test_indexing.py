@@ -11,9 +11,10 @@ from django.utils import timezone
 
 import soundsearch
 from demo.synthesis import wav
-from soundsearch import reconciling, search
+from soundsearch import search
+from soundsearch.indexing import reconciling
 from soundsearch.models import Analysis, Entry, Job, Sweep
-from soundsearch.work import dispatch
+from soundsearch.work import publishing
 from tests.hosts import app
 from tests.library import titles
 from tests.sounds import clip, silence
@@ -48,7 +49,7 @@ def existing_library(library, count):
 
 def run_retries(library):
     while Job.objects.update(available_at=timezone.now()):
-        dispatch.republish()
+        publishing.republish()
         library.work()
 
 
@@ -174,7 +175,7 @@ def test_the_reconcile_republishes_what_the_broker_lost(library):
 
 
 def test_a_backfill_keeps_the_broker_short_and_yields_to_uploads(library, classified, monkeypatch):
-    monkeypatch.setattr(dispatch, "WINDOW", 4)
+    monkeypatch.setattr(publishing, "WINDOW", 4)
     existing_library(library, 10)
     reconciling.reconcile()
     assert Job.objects.filter(published=True).count() == 4
@@ -198,7 +199,7 @@ def test_an_interrupted_backfill_resumes_without_repeating_work(library, classif
 
 def test_the_periodic_task_works_in_slices_and_clears_the_warning(library, monkeypatch):
     monkeypatch.setattr(reconciling, "BATCH", 2)
-    monkeypatch.setattr(reconciling, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr("soundsearch.work.slices.SECONDS", 0)
     existing_library(library, 5)
     app.tasks["soundsearch.reconcile"].apply(throw=True)
     assert (status()["unindexed"], status()["reconcile_overdue"]) == (3, True)
@@ -220,7 +221,7 @@ def test_features_of_another_version_are_computed_again(library, classified):
 
 
 def test_a_host_that_runs_tasks_eagerly_can_backfill(library, monkeypatch, settings):
-    monkeypatch.setattr(dispatch, "WINDOW", 2)
+    monkeypatch.setattr(publishing, "WINDOW", 2)
     existing_library(library, 6)
     settings.CELERY_TASK_ALWAYS_EAGER = True
     reconciling.reconcile()
@@ -230,7 +231,7 @@ def test_a_host_that_runs_tasks_eagerly_can_backfill(library, monkeypatch, setti
 def test_a_broken_worker_keeps_what_is_known_of_unchanged_audio(library, monkeypatch):
     sound = library.upload(audio="door")
     library.work()
-    monkeypatch.setattr("soundsearch.work.listening.analyse", None)
+    monkeypatch.setattr("soundsearch.indexing.analysing.analyse", None)
     soundsearch.enqueue(sound, force=True)
     run_retries(library)
     assert (library.entry(sound).state, search("impact").count) == ("failed", 1)

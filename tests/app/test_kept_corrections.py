@@ -11,8 +11,8 @@ from django.utils import timezone
 import soundsearch
 from demo.synthesis import render, wav
 from soundsearch import labelling, relabel, search, timeline
+from soundsearch.indexing.reconciling import reconcile
 from soundsearch.models import Correction
-from soundsearch.reconciling import reconcile
 from soundsearch.sources import SoundSource
 from tests.app.test_labelling import history
 from tests.sounds import clip, encode, scene
@@ -86,7 +86,9 @@ def test_undo_never_brings_back_a_correction_of_other_audio(library, door):
     assert search()[0].label == "wind"
 
 
-def test_a_verdict_on_a_file_that_was_overwritten_unnoticed_is_about_the_new_audio(library, door):
+def test_a_correction_of_a_file_that_was_overwritten_unnoticed_is_about_the_new_audio(
+    library, door
+):
     library.overwrite(door, clip("gusts"))
     relabel(door, "ripple")
     settle(library)

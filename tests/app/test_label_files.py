@@ -5,7 +5,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from soundsearch import label_files, labelling, relabel, timeline
+from soundsearch import labelling, relabel, timeline
+from soundsearch.labelling import label_files
 from soundsearch.models import Correction, Entry
 from tests.app.conftest import hidden_fields, soup
 

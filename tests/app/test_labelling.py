@@ -6,9 +6,10 @@ from django.test import Client
 
 import soundsearch
 from demo.synthesis import wav
-from soundsearch import labelling, relabel, review, search, similar, timeline
+from soundsearch import labelling, relabel, search, similar, timeline
+from soundsearch.indexing.reconciling import reconcile
+from soundsearch.labelling import review
 from soundsearch.models import Correction, Entry
-from soundsearch.reconciling import reconcile
 from soundsearch.sources import SoundSource
 from tests.library import titles
 from tests.sounds import clip, scene

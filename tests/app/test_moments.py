@@ -6,8 +6,8 @@ from django.template import Context, Template
 import soundsearch
 from demo.synthesis import wav
 from soundsearch import search, similar
+from soundsearch.indexing import scheduling
 from soundsearch.models import Moment, Vector
-from soundsearch.work import turns
 from tests.app.conftest import API, link, shown
 from tests.hosts import app
 from tests.library import titles
@@ -127,8 +127,8 @@ def test_a_recording_past_the_limit_is_skipped_with_that_reason(library, configu
 
 
 def test_a_long_file_lets_a_short_upload_go_first(library, monkeypatch):
-    monkeypatch.setattr(turns, "_LOOK_UP_EVERY_SECONDS", 0)
-    monkeypatch.setattr(turns, "_SHORT_SECONDS", 10)
+    monkeypatch.setattr(scheduling, "_LOOK_UP_EVERY_SECONDS", 0)
+    monkeypatch.setattr(scheduling, "_SHORT_SECONDS", 10)
     order = []
 
     def receiver(sound, **kwargs):

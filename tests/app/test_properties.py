@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from classifier.taxonomy import LABELS
 from soundsearch import search
 from soundsearch.retrieval.query import read
-from soundsearch.words import index_terms
+from soundsearch.text.words import index_terms
 from tests.app.conftest import API, PAGE
 
 PIECES = ["door", "slam", "impact", "wind", "solid", "the", "雨", "5.1", "hi-hat", "AND", "é", "ß"]

@@ -4,6 +4,7 @@ import pytest
 
 from soundsearch import search
 from soundsearch.retrieval import SearchError, counting
+from soundsearch.retrieval import ranking as ranking_module
 from tests.library import titles
 
 
@@ -271,6 +272,8 @@ def test_the_shortcuts_for_a_crowded_library_change_no_order(library, monkeypatc
         )
     expected = titles(search(query, ranking=ranking))
     monkeypatch.setattr(counting, "MAX_RESULTS", 2)
+    monkeypatch.setattr(ranking_module, "_WALK_AT_LEAST", 3)
+    monkeypatch.setattr(ranking_module, "_WALK_PER_RESULT", 1)
     assert [titles(search(query, page_size=n, ranking=ranking)) for n in range(1, 12)] == [
         expected[:n] for n in range(1, 12)
     ]

@@ -5,12 +5,12 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from classifier.cli import main
-from classifier.comparison import Comparison, Trial
+from classifier.training.comparison import Comparison, Trial
 from soundsearch import relabel, search
-from soundsearch.classifiers import active_model, base_model
+from soundsearch.indexing.reconciling import reconcile
 from soundsearch.learning import candidates, rescoring
+from soundsearch.learning.active_model import active_model, base_model
 from soundsearch.models import Prediction, TrainedModel, Vector
-from soundsearch.reconciling import reconcile
 from tests.app.conftest import link, soup
 from tests.sounds import clip
 
@@ -117,7 +117,7 @@ def test_interrupted_rescoring_is_finished_by_the_reconcile(site, library, monke
     candidates.activate(TrainedModel.objects.get())
     library.messages()
     monkeypatch.setattr(rescoring, "BATCH", 4)
-    monkeypatch.setattr(rescoring, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr("soundsearch.work.slices.SECONDS", 0)
     next(rescoring.batches())
     assert (rescoring.outdated(active_model()).count(), search().count) == (7, 11)
     reconcile()

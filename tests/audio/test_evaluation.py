@@ -7,8 +7,8 @@ from classifier.errors import DatasetError
 from classifier.evaluation.crossvalidation import Folding
 from classifier.evaluation.descriptors import forward_selection
 from classifier.evaluation.metrics import HeldOut
-from classifier.learning import LEARNERS
-from classifier.wan2001 import NearestKind
+from classifier.papers.methods import LEARNERS
+from classifier.papers.wan2001 import NearestKind
 from tests.audio.test_learning import blobs
 
 

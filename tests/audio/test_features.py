@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from classifier.features import BUILT_IN, descriptors, feature_set
-from classifier.features.summaries import SUMMARIES, summarise
+from classifier.features import BUILT_IN, feature_set
+from classifier.papers import descriptors
+from classifier.papers.summaries import SUMMARIES, summarise
 from tests import needs
 
 GOLDEN = Path(__file__).with_name("golden_features.json")

@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from classifier import archive
 from classifier.analysis import analyse
 from classifier.errors import ModelError
-from classifier.examples import Examples, load_examples
-from classifier.extraction import read_samples
-from classifier.learning import LEARNERS, train_model
-from classifier.learning.folds import grouped_folds
-from classifier.learning.site import site_examples
-from classifier.model import Model, load_model
-from classifier.stage import couple
-from classifier.taxonomy import LABELS
+from classifier.models import archive
+from classifier.models.coupling import couple
+from classifier.models.model import Model, load_model
+from classifier.papers.methods import LEARNERS
+from classifier.taxonomy import LABELS, MATERIALS
+from classifier.training.extraction import read_samples
+from classifier.training.fitting import train_model
+from classifier.training.folds import grouped_folds
+from classifier.training.retraining import site_training_set
+from classifier.training.training_set import TrainingSet, load_training_set
 from demo.synthesis import RATE
 from tests import needs
 from tests.sounds import encode
@@ -30,7 +31,7 @@ def blobs(count=300, seed=0):
     rows = np.arange(count)
     names = np.array(["drip", "impact", "wind"])[label]
     groups, yes = (rows // 2).astype(str), np.ones(count)
-    examples = Examples("blobs:1", (), points, names, groups, groups, rows, yes == 1, yes)
+    examples = TrainingSet("blobs:1", (), points, names, groups, groups, rows, yes == 1, yes)
     return examples, odds / odds.sum(axis=1, keepdims=True)
 
 
@@ -68,7 +69,7 @@ def test_a_site_s_copies_share_a_group_and_its_separate_recordings_of_rain_do_no
     files = sorted((needs.recordings("esc10") / "rain").iterdir())[:15]
     copy = io.BytesIO(encode(0.3 * read_samples(files[0], RATE), "mp3", "libmp3lame"))
     features = np.stack([analyse(file).features for file in (copy, *files)])
-    groups = site_examples(load_examples(), features, ["drip"] * 16).groups
+    groups = site_training_set(load_training_set(), features, ["drip"] * 16).groups
     assert groups[0] == groups[1]
     assert len(set(groups)) == 15
 
@@ -88,11 +89,22 @@ def test_a_file_with_a_pickle_or_from_a_later_release_is_refused():
 
 
 def test_the_shipped_model_comes_with_its_training_set_and_credits():
-    examples, model = load_examples(), load_model()
+    examples, model = load_training_set(), load_model()
     clips = examples[examples.original]
     assert (len(clips), set(clips.labels)) == (1524, set(LABELS))
-    predicted = [p.label for p in model.predict(clips.features, clips.key)]
-    assert np.mean(predicted == clips.labels) > 0.85
+    assert examples.key == model.features
     credits = list(csv.DictReader((archive.SHIPPED / "credits.csv").read_text().splitlines()))
     assert len(credits) > 1400
     assert all(row["author"] and row["licence"] and row["origin"] for row in credits)
+
+
+def test_the_light_model_labels_recordings_that_it_has_not_seen():
+    folder = needs.recordings("esc10")
+    heard = {
+        name: [analyse(file).prediction for file in sorted((folder / name).iterdir())]
+        for name in ("rain", "sea_waves", "crackling_fire", "chainsaw")
+    }
+    assert np.mean([p.kind == "environmental" for each in heard.values() for p in each]) > 0.9
+    liquid = [p.label in MATERIALS["liquid"] for p in heard["rain"]]
+    assert np.mean(liquid) > 0.5
+    assert np.mean([p.label in MATERIALS["liquid"] for p in heard["chainsaw"]]) < 0.1

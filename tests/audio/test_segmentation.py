@@ -8,13 +8,14 @@ import pytest
 import soundfile
 
 from classifier.audio import decoding
-from classifier.augmentation import coloured_noise
 from classifier.cli import main
 from classifier.errors import AudioTooLong
 from classifier.evaluation.segmentation import scores
+from classifier.papers.segmentation import segmenter_for
 from classifier.segmentation.export import FORMATS
 from classifier.segmentation.moments import SCHEMES, Moment, merged
 from classifier.segmentation.segmenter import Segmenter
+from classifier.training.augmentation import coloured_noise
 from demo.synthesis import RATE, render, wav
 from tests import needs
 from tests.sounds import encode, scene, silence
@@ -24,7 +25,7 @@ MOMENTS = [Moment(1.5, 2.25, "impact", 0.9), Moment(192, 194.5, "wind", 0.75)]
 
 
 def segment(samples, scheme="default"):
-    return Segmenter(scheme).file(io.BytesIO(wav(samples)))
+    return segmenter_for(scheme).file(io.BytesIO(wav(samples)))
 
 
 def test_each_impact_gets_tight_borders_and_music_gets_none():

@@ -1,8 +1,8 @@
 import pytest
 
-from classifier.dataset import read_dataset
 from classifier.errors import DatasetError
 from classifier.tables import as_text, read_table
+from classifier.training.dataset import read_dataset
 
 CLEAN = 'path,title\na.wav,"Café, door"\nb.wav,"5"" nail; bent"\n'
 EXPECTED = [("a.wav", "Café, door"), ("b.wav", '5" nail; bent')]

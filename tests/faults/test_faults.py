@@ -11,13 +11,13 @@ import pytest
 from django.core.management import call_command
 from django.db import connection, transaction
 
-from classifier.comparison import Comparison, Trial
-from classifier.model import Model, load_model
+from classifier.models.model import Model, load_model
+from classifier.training.comparison import Comparison, Trial
 from soundsearch import relabel, search
+from soundsearch.indexing.reconciling import reconcile
 from soundsearch.learning import candidates
 from soundsearch.models import Entry, Job, Prediction, TrainedModel
-from soundsearch.reconciling import reconcile
-from soundsearch.work import dispatch
+from soundsearch.work import publishing
 from tests.faults.source import cue
 from tests.hosts.plain.models import Sound
 from tests.servers import PostgreSQL, Worker, wait_for
@@ -104,12 +104,12 @@ def test_the_database_restarted_in_mid_task(library, worker):
 def test_a_task_delivered_again_while_it_runs_and_after(library, worker):
     sound, _ = hold(library)
     again = [(library.entry(sound).pk,)] * 4
-    dispatch.send("soundsearch.analyse", again)
+    publishing.send("soundsearch.analyse", again)
     time.sleep(3)  # longer than the lease, which the live worker must keep renewing
     assert Job.objects.get().attempts == 1
     cue("hold").unlink()
     finish()
-    dispatch.send("soundsearch.analyse", again)
+    publishing.send("soundsearch.analyse", again)
     assert_classified_once("held")
 
 
@@ -162,7 +162,7 @@ def test_bulk_creates_updates_and_raw_deletes(library, worker):
     Sound.objects.filter(pk=changed.pk).update(title="renamed", file="new.wav")
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM plain_sound WHERE id = %s", [gone.pk])
-    dispatch.send("soundsearch.reconcile", [()])
+    publishing.send("soundsearch.reconcile", [()])
     wait_for(lambda: search("wind").count == 2)
     assert_classified_once("changed", "gone", "bulk", "renamed")
     assert Entry.objects.count() == 3

@@ -13,8 +13,8 @@ from django.core.management import call_command
 from django.db import connection
 
 from classifier.cli import main as classifier
-from classifier.examples import load_examples
-from classifier.model import Model, load_model
+from classifier.models.model import Model, load_model
+from classifier.training.training_set import load_training_set
 from demo.synthesis import wav
 from tests.sounds import clip, scene
 
@@ -61,7 +61,7 @@ def describe(folder):
     guesses = [
         m.predict(unpacked(analysis.features)[None], analysis.feature_key)[0] for m in models
     ]
-    examples = load_examples(folder)
+    examples = load_training_set(folder)
     return {
         "everything": sorted(shown(search(max_duration=99, page_size=99))),
         "cafe + drip": len(search("cafe + drip")),

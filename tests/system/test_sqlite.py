@@ -8,8 +8,8 @@ import pytest
 from django.db import OperationalError, connection, connections, transaction
 from django.test import Client
 
+from soundsearch.indexing.reconciling import reconcile
 from soundsearch.models import Job
-from soundsearch.reconciling import reconcile
 from tests.hosts.plain.models import Sound
 from tests.servers import Worker, wait_for
 from tests.sounds import clip

@@ -12,7 +12,7 @@ from redis import Redis as RedisClient
 
 from soundsearch import relabel, search, similar
 from soundsearch.models import Entry, Job
-from soundsearch.work import dispatch
+from soundsearch.work import publishing
 from tests.app.test_examples import send
 from tests.faults.test_faults import hold
 from tests.library import titles
@@ -96,7 +96,7 @@ def test_slow_imports_do_not_count_against_a_healthy_broker(library, redis, monk
         lambda name, find=kombu.connection.get_transport_cls: time.sleep(1.2) or find(name)
     )
     monkeypatch.setattr(kombu.connection, "get_transport_cls", resolve)
-    assert dispatch.send("soundsearch.rescore", [()])
+    assert publishing.send("soundsearch.rescore", [()])
 
 
 def test_a_running_analysis_holds_no_message_that_the_broker_could_time_out(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Q
 
-from soundsearch.words import Phrase, Term
+from soundsearch.text.words import Phrase, Term
 
 # The labels of an entry and of its moments are terms too, such as 0impactx and 0impactm, which no
 # text produces. A common word with a class then visits only the entries that have both.

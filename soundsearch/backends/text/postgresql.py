@@ -12,7 +12,7 @@ from django.db.models.expressions import RawSQL
 
 from classifier.taxonomy import LABELS
 from soundsearch.backends.text.base import LABEL_TERMS, MOMENT, SOUND, Document, TextIndex
-from soundsearch.words import Phrase
+from soundsearch.text.words import Phrase
 
 _LABELS = f"array_to_tsvector(ARRAY({LABEL_TERMS}))"
 

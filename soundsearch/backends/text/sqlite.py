@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
 from soundsearch.backends.text.base import LABEL_TERMS, Document, TextIndex
-from soundsearch.words import Phrase
+from soundsearch.text.words import Phrase
 
 _LABELS = (
     f"(SELECT (SELECT group_concat(term, ' ') FROM ({LABEL_TERMS})) "

@@ -10,7 +10,7 @@ from django.db import connections
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
-from classifier.similarity import load_space
+from classifier.models.similarity import load_space
 from soundsearch.models import Vector, database
 
 # A JSON list as a table: its source, its values, and what keeps it in order.

@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock
 
-from classifier.similarity import DIMENSIONS, load_space
+from classifier.models.similarity import DIMENSIONS, load_space
 from soundsearch.backends.vectors.base import current_vectors
 from soundsearch.conf import options
 from soundsearch.models import Vector, database

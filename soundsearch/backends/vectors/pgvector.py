@@ -8,7 +8,7 @@ import numpy as np
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connections, transaction
 
-from classifier.similarity import DIMENSIONS, load_space
+from classifier.models.similarity import DIMENSIONS, load_space
 from soundsearch.backends.vectors.base import Neighbour, Ranking, VectorIndex, current_vectors
 from soundsearch.models import Vector, atomic, database, unpacked
 

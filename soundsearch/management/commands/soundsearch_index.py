@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
+from soundsearch.indexing.reconciling import reconcile, requeue
 from soundsearch.management import base
 from soundsearch.models import Entry, State
-from soundsearch.reconciling import reconcile, requeue
 from soundsearch.sources import get_source
 
 

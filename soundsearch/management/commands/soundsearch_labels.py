@@ -7,7 +7,7 @@ from django.contrib.auth import get_user_model
 from django.core.exceptions import ObjectDoesNotExist
 from django.core.management.base import CommandError, CommandParser
 
-from soundsearch import label_files
+from soundsearch.labelling import label_files
 from soundsearch.management import base
 from soundsearch.models import Correction, Entry
 

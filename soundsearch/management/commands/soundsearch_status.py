@@ -6,8 +6,8 @@ from django.core.management.base import CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.timesince import timesince
 
+from soundsearch.indexing.status import status
 from soundsearch.management import base
-from soundsearch.status import status
 
 
 class Command(base.Command):

@@ -3,10 +3,10 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
-from classifier.comparison import Comparison
 from classifier.evaluation.findings import Table
-from soundsearch.classifiers import active_model
+from classifier.training.comparison import Comparison
 from soundsearch.learning import candidates, rescoring, training
+from soundsearch.learning.active_model import active_model
 from soundsearch.management import base
 from soundsearch.models import TrainedModel
 

@@ -1,0 +1,1 @@
+"""Trained classifiers and the similarity projection, and the files that hold them."""

@@ -1,0 +1,102 @@
+"""Training examples for the window classifier, cut as the default scheme cuts its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from classifier.errors import SkippedAudio, UnreadableAudio
+from classifier.features.default import DEFAULT
+from classifier.models.kernel import KernelClassifier
+from classifier.segmentation.activity import regions
+from classifier.segmentation.adaptive import BACKGROUND, window_features
+from classifier.segmentation.salience import HOP, measure_salience
+from classifier.segmentation.sample_reader import SampleReader
+from classifier.training.augmentation import (
+    active_rms,
+    band_limited,
+    coloured_noise,
+    equalised,
+    varied,
+)
+from classifier.training.dataset import Clip
+from classifier.training.extraction import in_parallel, read_samples
+from classifier.training.ridge import fit_ridge
+from classifier.training.training_set import TrainingSet
+
+RATE = DEFAULT.rate
+_WINDOWS_A_SCENE = 2
+_BACKGROUND_EVERY = 3
+
+
+def window_training_set(clips: Sequence[Clip], scenes: int) -> TrainingSet:
+    calls = [(clip.path, scenes, seed) for seed, clip in enumerate(clips)]
+    found = [
+        (number, *window)
+        for number, windows in enumerate(in_parallel(_clip_windows, calls, "Windows"))
+        for window in windows
+    ]
+    numbers, scene, features = map(np.array, zip(*found, strict=True))
+    return TrainingSet(
+        DEFAULT.key,
+        DEFAULT.families,
+        features,
+        labels=np.where(scene < 0, BACKGROUND, [clips[number].label for number in numbers]),
+        groups=np.array([clips[number].group for number in numbers]),
+        folds=np.array([clips[number].fold for number in numbers]),
+        clips=numbers,
+        original=scene <= 0,
+        weights=np.ones(len(numbers), dtype=np.float32),
+    )
+
+
+def fit_window_classifier(examples: TrainingSet) -> KernelClassifier:
+    """Restores half of the class priors, or a rare class would be given too much of the time."""
+    classifier = fit_ridge(examples)
+    counts = np.unique(examples.labels, return_counts=True)[1]
+    counts[classifier.classes.index(BACKGROUND)] = counts.max()
+    return replace(classifier, bias=np.log(counts) / 2)
+
+
+def _clip_windows(path: Path, scenes: int, seed: int) -> list[tuple[int, np.ndarray]]:
+    """Each window's scene and features. Scene 0 is the clip unaltered, and -1 is bare noise."""
+    try:
+        samples = read_samples(path, RATE)
+    except (UnreadableAudio, SkippedAudio, OSError):
+        return []
+    random = np.random.default_rng([seed, 5])
+    found = [
+        (scene, features)
+        for scene in range(scenes)
+        for features in _scene_windows(varied(samples, RATE, random) if scene else samples, random)
+    ]
+    if seed % _BACKGROUND_EVERY == 0:
+        found.append((-1, window_features(SampleReader([_hiss(random)]), (0, 3 * RATE // HOP))))
+    return found
+
+
+def _scene_windows(event: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    alone = np.pad(event, RATE * 2 // 3)
+    decibels = random.uniform(8, 32) if random.random() < 0.75 else 70
+    gain = active_rms(event, RATE) * 10 ** (-decibels / 20)
+    scene = (alone + gain * coloured_noise(len(alone), RATE, random)).astype(np.float32)
+    windows = [w for s in regions(measure_salience([scene])) for w in s.windows]
+    # Windows are drawn by energy, since a clip's quiet ones are often a pause or a tail.
+    energy = np.array([np.linalg.norm(alone[a * HOP : b * HOP]) for a, b in windows], dtype=float)
+    if not energy.any():
+        return []
+    count = min(_WINDOWS_A_SCENE, int(np.sum(energy > energy.max() / 5)))
+    chosen = random.choice(len(windows), count, replace=False, p=energy / energy.sum())
+    return [window_features(SampleReader([scene]), windows[number]) for number in chosen]
+
+
+def _hiss(random: np.random.Generator) -> np.ndarray:
+    """What recorders add: steady noise of any colour and bandwidth, sometimes with mains hum."""
+    noise = coloured_noise(round(random.uniform(0.5, 3) * RATE), RATE, random)
+    noise = band_limited(equalised(noise, RATE, random), RATE, random)
+    time = np.arange(len(noise)) / RATE * random.choice([50, 60])
+    hum = sum(random.random() / n * np.sin(2 * np.pi * n * time) for n in range(1, 6))
+    return (noise / noise.std() + hum * random.exponential(1) * (random.random() < 0.3)).astype(
+        "f4"
+    )

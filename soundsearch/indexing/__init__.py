@@ -1,0 +1,1 @@
+"""Follow the host's sounds, analyse their audio and store the results."""

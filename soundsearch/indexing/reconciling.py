@@ -1,0 +1,150 @@
+"""Find what the hooks missed and what a broker lost. The first run is the backfill."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from classifier.models.similarity import load_space
+from classifier.segmentation.moments import segmentation_id
+from soundsearch.backends.text import text_index
+from soundsearch.backends.vectors import vector_index
+from soundsearch.indexing import sync
+from soundsearch.learning import candidates, rescoring
+from soundsearch.learning.active_model import active_model
+from soundsearch.models import (
+    Correction,
+    Entry,
+    Priority,
+    State,
+    Sweep,
+    after_commit,
+    atomic,
+    database,
+    let_others_write,
+    reading_primary,
+)
+from soundsearch.query_files import storage
+from soundsearch.sources import get_source
+from soundsearch.work import jobs, publishing
+from soundsearch.work.slices import run_slice
+
+BATCH = 250
+KEPT_AFTER_DELETION = timedelta(days=90)
+_ABANDONED_AFTER = timedelta(minutes=5)
+
+
+@dataclass
+class Report:
+    checked: int = 0
+    added: int = 0
+    edited: int = 0
+    queued: int = 0
+    removed: int = 0
+    errors: int = 0
+    broker_answered: bool = True
+
+
+@reading_primary()
+def reconcile(progress: Callable[[int], object] = lambda sounds: None) -> Report:
+    """Check the whole library. Each batch is committed, so a second run repeats no work."""
+    report = Report(broker_answered=publishing.republish())
+    for _ in _check_sounds(None, report):
+        progress(report.checked)
+    _finish(report)
+    return report
+
+
+def reconcile_in_slices(*, continuing: bool) -> None:
+    """Reconcile in a worker, a few seconds at a time, so that uploads need not wait."""
+    sweep = _sweep()
+    if continuing and not sweep.cursor:
+        return
+    if not continuing:
+        publishing.republish()
+        if sweep.cursor and timezone.now() - sweep.advanced_at < _ABANDONED_AFTER:  # type: ignore[operator]
+            return
+
+    def continue_after(key: Any) -> None:
+        Sweep.objects.update(cursor=str(key), advanced_at=timezone.now())
+        publishing.send("soundsearch.reconcile", [(True,)])
+
+    report = Report()
+    if run_slice(_check_sounds(sweep.cursor or None, report), continue_after):
+        _finish(report)
+
+
+def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) -> int:
+    """Analyse these again, whether or not their audio has changed."""
+    entry_ids = list(entries.values_list("pk", flat=True))
+    for batch in _batches(entry_ids):
+        with atomic():
+            jobs.add(batch, priority, force=True)
+    publish = (
+        partial(publishing.announce, entry_ids)
+        if priority == Priority.UPLOAD
+        else publishing.top_up
+    )
+    after_commit(publish)
+    return len(entry_ids)
+
+
+def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
+    """Yields the key of the last sound of each batch."""
+    if (
+        after is None
+        and (lacking := Entry.objects.filter(text_index(database()).lacking())).exists()
+    ):
+        lacking.exclude(text_version="").update(text_version="lacking")
+    source = get_source()
+    sounds = source.sounds().order_by("pk")
+    while batch := list((sounds if after is None else sounds.filter(pk__gt=after))[:BATCH]):
+        changes = sync.sync(batch, source, Priority.BACKFILL)
+        report.checked += len(batch)
+        report.added += changes.added
+        report.edited += changes.edited
+        report.queued += len(changes.queued)
+        report.errors += changes.errors
+        if changes.queued and report.broker_answered:
+            report.broker_answered = publishing.top_up()
+        after = batch[-1].pk
+        yield after
+
+
+def _finish(report: Report) -> None:
+    exists = Exists(get_source().sounds().filter(pk=OuterRef("sound_id")))
+    orphans = list(Entry.objects.filter(~exists).values_list("pk", flat=True))
+    for batch in _batches(orphans):
+        sync.forget(batch)
+    report.removed = len(orphans)
+    report.queued += requeue(Entry.objects.filter(state=State.PENDING, job=None))
+    done = Entry.objects.filter(state=State.DONE)
+    is_current = Q(analysis__feature_key=active_model().features, vector__space=load_space().id)
+    is_current &= Q(analysis__segmentation__in=["", segmentation_id()])
+    report.queued += requeue(done.exclude(is_current))
+    vector_index().tidy()
+    storage.purge()
+    Correction.objects.filter(
+        entry=None, deleted_at__lt=timezone.now() - KEPT_AFTER_DELETION
+    ).delete()
+    candidates.resume()
+    if rescoring.outdated(active_model()).exists():
+        rescoring.start()
+    _sweep()
+    Sweep.objects.update(cursor="", finished_at=timezone.now())
+
+
+def _sweep() -> Sweep:
+    with atomic():
+        return Sweep.objects.get_or_create(pk=1)[0]
+
+
+def _batches(entry_ids: list[int]) -> Iterator[list[int]]:
+    for start in range(0, len(entry_ids), 4 * BATCH):
+        if start:
+            let_others_write()
+        yield entry_ids[start : start + 4 * BATCH]

@@ -1,0 +1,141 @@
+"""Store how a job ended, unless it was taken away in the meantime."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.utils import timezone
+
+from classifier.audio.fingerprint import Fingerprint
+from classifier.models.model import Model
+from classifier.models.similarity import load_space
+from classifier.segmentation.moments import Moment, segmentation_id
+from soundsearch.backends.vectors import vector_index
+from soundsearch.indexing import sync
+from soundsearch.labelling import effective_label, judged_audio
+from soundsearch.labelling.corrections import follow_audio
+from soundsearch.labelling.moments import replace_moments
+from soundsearch.learning import rescoring
+from soundsearch.learning.active_model import active_model
+from soundsearch.models import (
+    Analysis,
+    Entry,
+    Prediction,
+    Priority,
+    State,
+    Vector,
+    atomic,
+    database,
+    packed,
+)
+from soundsearch.signals import sound_classified
+from soundsearch.sources import audio_files, get_source
+from soundsearch.work import jobs
+
+if TYPE_CHECKING:
+    from classifier import analysis
+
+
+@dataclass
+class ResultStore:
+    lease: jobs.Lease
+    sound: models.Model
+    audio_version: str
+    audio_digest: str = ""
+    fingerprint: Fingerprint | None = None
+
+    def classified(
+        self, result: "analysis.Analysis", model: Model, moments: list[Moment] | None
+    ) -> None:
+        pk, prediction = self.lease.job.pk, result.prediction
+        self.fingerprint = result.fingerprint
+
+        def save() -> None:
+            Analysis(
+                entry_id=pk,
+                feature_key=model.features,
+                segmentation="" if moments is None else segmentation_id(),
+                sample_rate=result.rate,
+                peaks=result.peaks,
+                spectrum=result.fingerprint.spectrum,
+                features=packed(result.features),
+            ).save()
+            effective_label.prediction_row(pk, prediction, model.id).save()
+            place = {"space": load_space().id, "data": packed(result.vector)}
+            vector_index().stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
+            replace_moments(pk, moments or [])
+
+        if self._store(
+            save,
+            state=State.DONE,
+            duration=result.duration,
+            measured=True,
+        ):
+            if active_model().id != model.id:  # Activated meanwhile, and re-scoring may be past us.
+                rescoring.rescore([pk])
+            sound_classified.send_robust(
+                type(self.sound),
+                sound=self.sound,
+                kind=prediction.kind,
+                event=prediction.event,
+                probability=prediction.probability,
+            )
+
+    def unchanged(self) -> None:
+        self.fingerprint = judged_audio.analysed(self.lease.job.entry).fingerprint
+        self._store(state=State.DONE)
+
+    def without_label(self, state: State, reason: str, duration: float | None = None) -> None:
+        def discard() -> None:
+            for table in (Analysis, Prediction, Vector):
+                table.objects.filter(entry=self.lease.job.pk).delete()
+            replace_moments(self.lease.job.pk, [])
+
+        self._store(
+            discard,
+            state=state,
+            reason=reason,
+            duration=duration or get_source().duration(self.sound),
+            measured=bool(duration),
+        )
+
+    def failed(self, reason: str) -> None:
+        """The fault may be the worker's, so what is known of the same audio is kept."""
+        if self._is_other_audio():
+            self.without_label(State.FAILED, reason)
+        else:
+            self._store(state=State.FAILED, reason=reason)
+
+    def unreachable(self, reason: str) -> None:
+        """With no version on record, the reconcile tries again once the storage answers."""
+        self._store(state=State.FAILED, reason=reason, audio_version="")
+
+    def _store(self, also: Callable[[], None] = lambda: None, **changes: Any) -> bool:
+        pk, source = self.lease.job.pk, get_source()
+        sound = source.sounds().using(database()).filter(pk=self.sound.pk).first()
+        if sound is None:
+            sync.forget([pk])
+            return False
+        latest = audio_files.version(sound, source)
+        with atomic():
+            if not self.lease.finish():
+                return False
+            if latest not in ("", self.audio_version):
+                # Replaced, or still being written, while it was analysed.
+                Entry.objects.filter(pk=pk).update(audio_version=latest)
+                jobs.add([pk], Priority(self.lease.job.priority))
+                return False
+            known = {"audio_digest": self.audio_digest} if self.audio_digest else {}
+            usual = {"reason": "", "audio_version": self.audio_version, **known}
+            Entry.objects.filter(pk=pk).update(finished_at=timezone.now(), **usual | changes)
+            if self.audio_digest:
+                audio = judged_audio.Audio(self.audio_digest, self.fingerprint)
+                follow_audio(self.lease.job.entry, audio)
+            also()
+            effective_label.update([pk])
+        return True
+
+    def _is_other_audio(self) -> bool:
+        before = self.lease.job.entry.audio_digest
+        return bool(before and self.audio_digest) and before != self.audio_digest

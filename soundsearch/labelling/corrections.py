@@ -1,0 +1,241 @@
+"""Correct labels. These functions check no permission: their callers do."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from classifier.taxonomy import GAVER_EVENTS, LABELS
+from soundsearch.labelling import effective_label, judged_audio, moments
+from soundsearch.labelling.judged_audio import Audio
+from soundsearch.models import (
+    Correction,
+    Entry,
+    Moment,
+    Priority,
+    State,
+    after_commit,
+    atomic,
+    database,
+    reading_primary,
+)
+from soundsearch.signals import sound_relabelled
+from soundsearch.sources import audio_files, get_source
+from soundsearch.work import jobs, publishing
+
+REJECTED = "rejected"
+"""In place of a label: this moment is no event."""
+
+Action = Correction.Action
+_ROUNDING_SECONDS = 0.01
+
+
+class Conflict(Exception):
+    """Someone else changed the label since the moderator saw it. Nothing was changed."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A whole sound, or a time range of it."""
+
+    entry_id: int
+    start: float | None = None
+    end: float | None = None
+
+    @classmethod
+    def of(cls, row: Entry | Moment | Correction) -> "Target":
+        return cls(row.pk) if isinstance(row, Entry) else cls(row.entry_id or 0, row.start, row.end)
+
+    def history(self) -> QuerySet[Correction]:
+        changes = Correction.objects.using(database()).filter(entry=self.entry_id).order_by("-pk")
+        if self.start is None:
+            return changes.filter(start=None)
+        return changes.filter(start__lt=self.end, end__gt=self.start)
+
+    def in_force(self) -> list[Correction]:
+        """The corrections in force, newest first. A time range may cover several."""
+        active = self.history().filter(active=True)
+        return [c for c in active if self.start is None or moments.covers(self, c)]
+
+    def label(self) -> str:
+        if self.start is None:
+            return Entry.objects.using(database()).get(pk=self.entry_id).label
+        rows = Moment.objects.using(database()).filter(
+            entry=self.entry_id, start__lt=self.end, end__gt=self.start
+        )
+        best = max(rows.exclude(label=""), key=partial(moments.overlap, self), default=None)
+        return best.label if best else ""
+
+    def check(self, label: str) -> None:
+        start, end = self.start, self.end
+        if (start, end) != (None, None) and (start is None or end is None or not 0 <= start < end):
+            raise ValueError(_("A moment needs a start, and an end after it."))
+        allowed = LABELS if self.start is None else (*GAVER_EVENTS, REJECTED)
+        if label not in allowed:
+            message = _("“%(label)s” is not a label here. Choose one of: %(allowed)s.")
+            raise ValueError(message % {"label": label, "allowed": ", ".join(allowed)})
+
+    def check_within(self, entry: Entry) -> None:
+        if self.end is not None and self.end > (entry.duration or 0) + _ROUNDING_SECONDS:
+            raise ValueError(_("The sound is not known to last %g seconds.") % self.end)
+
+    def expect(self, revision: int | None) -> list[Correction]:
+        """The corrections in force. Raises `Conflict` unless `revision` is the newest, or None."""
+        in_force = self.in_force()
+        if revision not in (None, in_force[0].pk if in_force else 0):
+            raise Conflict(_changed_meanwhile(self))
+        return in_force
+
+
+@reading_primary()
+def heard_audio(entry_id: int) -> Audio:
+    """What the sound's file holds now. This asks the storage, so call it outside a transaction."""
+    source, entry = get_source(), Entry.objects.filter(pk=entry_id).first()
+    sound = source.sounds().filter(pk=entry.sound_id).first() if entry else None
+    if entry is None or sound is None:
+        return Audio()
+    if (version := audio_files.version(sound, source)) not in ("", entry.audio_version):
+        with atomic():
+            Entry.objects.filter(pk=entry_id).update(audio_version=version)
+            jobs.add([entry_id], Priority.UPLOAD)
+        after_commit(partial(publishing.announce, [entry_id]))
+        entry.state = State.PENDING
+    return judged_audio.current(entry, sound, source)
+
+
+def correct(
+    target: Target,
+    label: str,
+    user: Any,
+    revision: int | None,
+    audio_version: str = "",
+    audio: Audio | None = None,
+) -> Correction:
+    """`revision` and `audio_version`, if given, say what the moderator saw and heard."""
+    target.check(label)
+    audio = audio or heard_audio(target.entry_id)
+    with atomic():
+        effective_label.lock([target.entry_id])
+        entry = Entry.objects.using(database()).filter(pk=target.entry_id).first()
+        if entry is None:
+            raise Conflict(_("The sound has just been deleted."))
+        if audio_version not in ("", entry.audio_version):
+            raise Conflict(_("The audio has changed since you heard it. Nothing was saved."))
+        target.check_within(entry)
+        target.expect(revision)
+        follow_audio(entry, audio)
+        superseded, previous = [correction.pk for correction in target.in_force()], target.label()
+        action = {REJECTED: Action.REJECT, previous: Action.CONFIRM}.get(label, Action.RELABEL)
+        Correction.objects.filter(pk__in=superseded).update(active=False)
+        correction = _record(
+            target,
+            action,
+            previous,
+            "" if label == REJECTED else label,
+            user,
+            active=True,
+            supersedes=superseded,
+            **audio.columns(),
+        )
+        _apply(target)
+    return correction
+
+
+def undo(correction: Correction, user: Any = None) -> Correction:
+    """Take back a correction that is in force, and bring back whatever it replaced."""
+    with atomic():
+        corrections = Correction.objects.using(database()).filter(pk=correction.pk)
+        effective_label.lock(list(corrections.values_list("entry", flat=True)))
+        if (stored := corrections.exclude(entry=None).first()) is None:
+            raise Conflict(_("The sound has just been deleted."))
+        target = Target.of(stored)
+        if not corrections.filter(active=True).update(active=False):
+            raise Conflict(_changed_meanwhile(target))
+        Correction.objects.filter(pk__in=stored.supersedes).update(active=True)
+        _apply(target)
+        return _record(target, Action.UNDO, stored.label, target.label(), user)
+
+
+def follow_audio(entry: Entry, audio: Audio) -> None:
+    """Put in force just the corrections that judged this audio. Call it with the entry locked."""
+    _adopt_from_deleted_sound(entry, audio)
+    corrections = Correction.objects.using(database()).filter(entry=entry.pk)
+    standing = list(corrections.filter(Q(active=True) | Q(suspended=True)).order_by("-pk"))
+    for old in (c for c in standing if c.active and Audio.of(c).is_other(audio)):
+        corrections.filter(pk=old.pk).update(active=False, suspended=True)
+        _record(Target.of(old), Action.REPLACED, old.label, "", None, **audio.columns())
+        _apply(Target.of(old))
+    for old in (c for c in standing if c.suspended and Audio.of(c).is_same(audio)):
+        # A later correction of the same audio outranks it.
+        is_outranked = any(c.pk > old.pk for c in Target.of(old).in_force())
+        if not is_outranked:
+            for earlier in Target.of(old).in_force():
+                corrections.filter(pk=earlier.pk).update(active=False)
+            _record(Target.of(old), Action.RESTORED, "", old.label, None, **audio.columns())
+        corrections.filter(pk=old.pk).update(active=not is_outranked, suspended=False)
+        _apply(Target.of(old))
+    if standing and audio.fingerprint:
+        # A correction of audio that could not be decoded takes the first that can.
+        corrections.filter(active=True).update(**audio.columns())
+
+
+def _adopt_from_deleted_sound(entry: Entry, audio: Audio) -> None:
+    """A restored sound gets its history back. Another sound with the same key gets nothing."""
+    kept = Correction.objects.using(database()).filter(deleted_sound=str(entry.sound_id))
+    if not (deletions := {c.deleted_at for c in kept if Audio.of(c).is_same(audio)}):
+        return
+    adopted = kept.filter(deleted_at__in=deletions)
+    for old in adopted.filter(active=True):
+        # One that a moderator has made since the restore stays in force.
+        is_outranked = bool(Target(entry.pk, old.start, old.end).in_force())
+        kept.filter(pk=old.pk).update(active=not is_outranked)
+    adopted.update(entry=entry.pk, deleted_sound="", deleted_at=None)
+    effective_label.update([entry.pk])
+    moments.apply_corrections(entry.pk)
+
+
+def authorship(user: Any) -> dict[str, Any]:
+    known = user is not None and user.is_authenticated
+    return {"user_id": user.pk, "author": user.get_username()} if known else {}
+
+
+def _record(
+    target: Target, action: str, previous: str, label: str, user: Any, **more: Any
+) -> Correction:
+    columns = {**vars(target), **authorship(user), **more}
+    change = Correction(action=action, previous=previous, label=label, **columns)
+    change.save()
+
+    @reading_primary()
+    def announce() -> None:
+        source, entry = get_source(), Entry.objects.filter(pk=target.entry_id)
+        if sound_relabelled.has_listeners(source.model):
+            sound_relabelled.send_robust(
+                source.model,
+                sound=source.sounds().filter(pk__in=entry.values("sound")).first(),
+                label=label or None,
+                previous=previous or None,
+                user=user,
+                start=target.start,
+                end=target.end,
+            )
+
+    after_commit(announce)
+    return change
+
+
+def _apply(target: Target) -> None:
+    if target.start is None:
+        effective_label.update([target.entry_id])
+    else:
+        moments.apply_corrections(target.entry_id)
+
+
+def _changed_meanwhile(target: Target) -> str:
+    latest = target.history().first()
+    if latest is None or not latest.author:
+        return _("The label or the audio has changed since you saw it. Nothing was saved.")
+    message = _("This was meanwhile set to “%(label)s” by %(author)s. Nothing was saved.")
+    return message % {"author": latest.author, "label": latest.get_label_display() or "–"}

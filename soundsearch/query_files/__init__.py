@@ -1,0 +1,1 @@
+"""Audio files that visitors search by. The API and the settings call one an example."""

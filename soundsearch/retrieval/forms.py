@@ -1,0 +1,97 @@
+"""The search parameters, read the same way for the page and the API."""
+
+import math
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from classifier.taxonomy import KINDS
+from soundsearch.conf import MAX_PAGE_SIZE
+from soundsearch.query_files import storage
+from soundsearch.retrieval import Page, SearchError, search
+from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, RANKINGS
+from soundsearch.text.vocabulary import CLASSES
+
+
+class NameField(forms.CharField):
+    """`names` are for the schema. The form only parses, and `Criteria` says what is allowed."""
+
+    def __init__(self, names: Any, **kwargs: Any) -> None:
+        self.names = tuple(names)
+        super().__init__(required=False, **kwargs)
+
+    def to_python(self, value: Any) -> str:
+        return (value or "").strip().lower()
+
+
+class FlagField(forms.BooleanField):
+    """Reads `0` as false, which a checkbox would not, and leaves a missing flag to its default."""
+
+    widget = forms.TextInput
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=False, **kwargs)
+
+    def clean(self, value: Any) -> bool | None:
+        return super().clean(value) if value else None
+
+
+class SecondsField(forms.FloatField):
+    def clean(self, value: Any) -> Any:
+        return math.inf if str(value).lower() == "any" else super().clean(value)
+
+
+class CommaListField(forms.CharField):
+    def clean(self, value: Any) -> list[str] | None:
+        if value is None:
+            return None
+        return [item.strip() for item in super().clean(value).split(",") if item.strip()]
+
+
+class SearchForm(forms.Form):
+    query = forms.CharField(
+        label=_("Search"),
+        required=False,
+        help_text='Words, as in `door`, `door slam`, `door + impact`, `"a phrase"` or `-word`. '
+        f"At most {MAX_QUERY_LENGTH} characters.",
+    )
+    event = NameField(
+        CLASSES, label=_("Class"), help_text="Only this event or material, most probable first."
+    )
+    kind = NameField(KINDS, label=_("Kind"), help_text="Only this kind of sound.")
+    max_duration = SecondsField(
+        label=_("Length"),
+        required=False,
+        help_text="Only sounds shorter than this many seconds, or `any`. Usually 20 by default.",
+    )
+    ranking = NameField(
+        RANKINGS,
+        label=_("Ranking"),
+        help_text="`text` requires every word, and puts the most downloaded first.",
+    )
+    literal = FlagField(help_text="Read no word of the query as a class.")
+    moments = FlagField(help_text="`0` leaves out the moments of long recordings.")
+    ids = CommaListField(required=False, help_text="Search only these sounds: ids, with commas.")
+    similar_to = forms.CharField(
+        required=False, help_text="A sound's id, or `id@start` for a moment. Nearest first."
+    )
+    example = forms.CharField(required=False, help_text="The id of a file sent to `examples/`.")
+    more = CommaListField(required=False, help_text="Ids of sounds to get more like.")
+    less = CommaListField(required=False, help_text="Ids of sounds to get less like.")
+    sounds_like = FlagField(help_text="Also list sounds that lack the words but sound like them.")
+    page = forms.IntegerField(label=_("Page"), required=False, help_text="From 1.")
+    page_size = forms.IntegerField(
+        label=_("Page size"), required=False, help_text=f"From 1 to {MAX_PAGE_SIZE}."
+    )
+
+    def filters(self) -> dict[str, Any]:
+        return {name: v for name, v in self.cleaned_data.items() if v is not None and v != ""}
+
+    def search(self, request: HttpRequest, **defaults: Any) -> Page:
+        """Raises `SearchError` for the first parameter that is wrong."""
+        storage.purge()
+        for name, errors in self.errors.items():
+            raise SearchError(name, str(errors[0]))
+        return search(request=request, **defaults | self.filters())

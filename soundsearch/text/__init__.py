@@ -1,0 +1,1 @@
+"""Search terms, and the words that name each class."""
