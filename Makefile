@@ -19,7 +19,9 @@ lint: $(VENV)/requirements-dev.txt
 	$(BIN)/mypy
 
 model: $(VENV)/requirements.txt
-	$(BIN)/python -m classifier train "$(SOUNDS)/events" --all --output classifier/data
+	$(BIN)/python -m classifier train "$(SOUNDS)/events" --all --encoder none -o classifier/data
+	$(BIN)/python -m classifier train "$(SOUNDS)/events" --all -o classifier/data/clap
+	rm classifier/data/clap/CREDITS.md classifier/data/clap/credits.csv  # The same as the light model's.
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

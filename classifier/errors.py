@@ -31,3 +31,7 @@ class DatasetError(ClassifierError):
 
 class ModelError(ClassifierError):
     """A model file cannot be read, or does not fit the features given to it."""
+
+
+class EncoderError(ClassifierError):
+    """The encoder cannot be downloaded, converted or loaded."""

@@ -1,4 +1,4 @@
-"""For loopback only. `DATABASE_URL`, `REDIS_URL` and `DEMO_DIR` are read from the environment."""
+"""For loopback only. It reads `DATABASE_URL`, `REDIS_URL`, `DEMO_DIR` and `DEMO_ENCODER`."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 import dj_database_url
 
+from classifier.encoder.folders import DEFAULT_ENCODER
 from demo.secrets import stored_secret
 
 DEMO_DIR = Path(os.environ.get("DEMO_DIR") or Path(__file__).parent.parent / ".demo").resolve()
@@ -85,6 +86,7 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BEAT_SCHEDULE_FILENAME = str(DEMO_DIR / "beat")
 CELERY_BEAT_SCHEDULE = {"soundsearch": {"task": "soundsearch.reconcile", "schedule": 60}}
 
+_ENCODER = os.environ.get("DEMO_ENCODER") or DEFAULT_ENCODER
 SOUNDSEARCH_SOUND_MODEL = "sounds.Sound"
 SOUNDSEARCH = {
     "SOURCE": "demo.sounds.search.DemoSource",
@@ -92,5 +94,6 @@ SOUNDSEARCH = {
     "DESCRIPTION_FIELD": "description",
     "DOWNLOADS_FIELD": "downloads",
     "RECONCILE_INTERVAL": 60,
+    "ENCODER": None if _ENCODER.lower() == "none" else _ENCODER,
     "VECTOR_CACHE": DEMO_DIR / "vectors",
 }

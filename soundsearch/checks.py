@@ -19,12 +19,14 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
 from rest_framework.permissions import OperationHolderMixin
 
+from classifier.encoder.folders import is_encoder_key
 from classifier.errors import ModelError
 from classifier.models.model import load_model
 from classifier.taxonomy import LABELS
 from soundsearch import conf
 from soundsearch.backends.text import INDEXES
 from soundsearch.models import database
+from soundsearch.models.encoder import local_encoder
 from soundsearch.sources import GETTERS, SoundSource, get_source
 from soundsearch.views.layout import base_template
 
@@ -170,11 +172,22 @@ def _check_vector_cache() -> Iterator[Error]:
 
 def _check_model() -> Iterator[Error]:
     hint = 'Point SOUNDSEARCH["MODEL"] at the output of `python -m classifier train`, or remove it.'
+    options = conf.options()
+    if options.MODEL is None:
+        return
     try:
-        model = load_model(Path(conf.options().MODEL))
+        model = load_model(Path(options.MODEL))
     except ModelError as error:
         yield Error(str(error), hint, id="soundsearch.E008")
         return
+    encoder = local_encoder()
+    fits = encoder.key == model.features if encoder else options.ENCODER is not None
+    if is_encoder_key(model.features) and not fits:
+        yield Error(
+            "The model was trained with an encoder that the site does not use.",
+            'Set SOUNDSEARCH["ENCODER"] to that one, or train with `--encoder none`.',
+            id="soundsearch.E008",
+        )
     if unknown := set(model.event.classes) - set(LABELS):
         yield Error(
             f"The model has labels that search does not know: {', '.join(sorted(unknown))}.",

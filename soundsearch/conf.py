@@ -10,8 +10,8 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Q
 
+from classifier.encoder.folders import DEFAULT_ENCODER
 from classifier.limits import MAX_SECONDS
-from classifier.models.archive import SHIPPED
 from classifier.segmentation.moments import THRESHOLDS
 from classifier.taxonomy import LABELS
 
@@ -100,10 +100,15 @@ class Options:
     MAX_AUDIO_SECONDS: float = _positive(MAX_SECONDS)
     WORKER_TIMEOUT: float = _positive(30)
     RECONCILE_INTERVAL: float = _positive(3600)
-    MODEL: str | os.PathLike[str] = _option(
-        SHIPPED,
+    ENCODER: str | os.PathLike[str] | None = _option(
+        DEFAULT_ENCODER,
+        "a model's name on the hub, a folder, or None",
+        lambda value: isinstance(value, str | os.PathLike | None) and value != "",
+    )
+    MODEL: str | os.PathLike[str] | None = _option(
+        None,
         "the folder that `python -m classifier train` wrote",
-        lambda value: isinstance(value, str | os.PathLike),
+        lambda value: isinstance(value, str | os.PathLike | None),
     )
 
 

@@ -60,6 +60,12 @@ def reconcile(continuing: bool = False) -> None:
     reconciling.reconcile_in_slices(continuing=continuing)
 
 
+@shared_task(name="soundsearch.embed_missing", **_OPTIONS)
+@reading_primary()
+def embed_missing() -> None:
+    reconciling.embed_missing()
+
+
 @shared_task(name="soundsearch.rescore", **_OPTIONS)
 @reading_primary()
 def rescore() -> None:

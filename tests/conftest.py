@@ -3,7 +3,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from classifier.encoder.fetching import fetch
+from classifier.encoder.folders import DEFAULT_ENCODER
+from classifier.errors import EncoderError
 from tests import needs
+from tests.encoders import write_checkpoint
 from tests.hosts import app
 from tests.servers import Redis
 from tests.sounds import clip
@@ -85,3 +89,32 @@ def dataset(tmp_path_factory):
         for seed in range(1, 7):
             (folder / label / f"{seed}.wav").write_bytes(clip(name, seed))
     return folder
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    return write_checkpoint(tmp_path_factory.mktemp("tiny") / "checkpoint")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(checkpoint):
+    return fetch(checkpoint, checkpoint.with_name("converted"))
+
+
+@pytest.fixture(scope="session")
+def clap():
+    """The real encoder, in the user's cache. Even CI goes on without it, but says so."""
+    try:
+        return fetch(DEFAULT_ENCODER)
+    except EncoderError as error:
+        pytest.skip(f"THE REAL ENCODER WAS NOT TESTED. {error}")
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    """A machine that has fetched nothing, and whose new processes cannot reach the hub."""
+    monkeypatch.setenv("SOUNDSEARCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return tmp_path / "cache"

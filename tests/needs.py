@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,7 @@ def program(*names):
 def recordings(name):
     folder = Path(os.environ.get("SOUNDS", ROOT.parent / "shared" / "sounds"), name)
     return folder if folder.exists() else missing(f"the real recordings are not at {folder}")
+
+
+def module(name):
+    return find_spec(name) or missing(f"{name} is not installed")

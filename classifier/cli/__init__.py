@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from classifier.cli import classify, evaluate, segment, similar, train
+from classifier.cli import classify, evaluate, fetch, search, segment, similar, train
 from classifier.errors import ClassifierError
 
 _COMMANDS = {
@@ -14,7 +14,9 @@ _COMMANDS = {
     "train": train,
     "evaluate": evaluate,
     "similar": similar,
+    "search": search,
     "segment": segment,
+    "fetch": fetch,
 }
 
 

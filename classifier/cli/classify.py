@@ -8,9 +8,10 @@ from typing import Any
 from tqdm import tqdm
 
 from classifier.analysis import analyse
-from classifier.cli.options import add_model
+from classifier.cli.options import add_model, chosen_model
+from classifier.encoder.folders import Encoder
 from classifier.errors import SkippedAudio, UnreadableAudio
-from classifier.models.model import Model, load_model
+from classifier.models.model import Model
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,18 +20,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    model = load_model(options.model)
+    model, encoder = chosen_model(options)
     failed = False
     for path in tqdm(options.files, "Classifying", disable=None, delay=0.5, leave=False):
-        result = _classify(path, model)
+        result = _classify(path, model, encoder)
         failed |= "error" in result
         tqdm.write(json.dumps(result) if options.json else _describe(result), sys.stdout)
     return int(failed)
 
 
-def _classify(path: str, model: Model) -> dict[str, Any]:
+def _classify(path: str, model: Model, encoder: Encoder | None) -> dict[str, Any]:
     try:
-        analysis = analyse(path, model)
+        analysis = analyse(path, model, encoder)
     except (UnreadableAudio, SkippedAudio) as error:
         return {"path": path, "error": str(error)}
     except OSError as error:

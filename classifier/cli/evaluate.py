@@ -5,7 +5,7 @@ import pkgutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from classifier.cli.options import add_training, count
+from classifier.cli.options import add_training, chosen_copies, chosen_features, count
 from classifier.plotting import new_figure
 from classifier.training.dataset import read_dataset
 
@@ -50,7 +50,9 @@ def run(options: Namespace) -> int:
         new_figure(1, 1)  # Fail now if Matplotlib is missing, not after the work.
     folding = Folding(options.random_folds, options.balance)
     clips = read_dataset(options.dataset)
-    study = Study(clips, options.features, options.learner, options.copies, folding, options.cache)
+    features = chosen_features(options)
+    copies = chosen_copies(options, features)
+    study = Study(clips, features, options.learner, copies, folding, options.cache)
     for name in options.experiment or ["classification"]:
         experiment = pkgutil.resolve_name(f"classifier.evaluation.{_EXPERIMENTS[name]}")
         for finding in experiment(study):

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from classifier.audio.decoding import open_audio
 from classifier.cli.options import add_model
 from classifier.limits import MAX_SECONDS
+from classifier.models.archive import SHIPPED
 from classifier.models.model import load_model
 from classifier.papers.segmentation import segmenter_for
 from classifier.segmentation import export, figure
@@ -44,7 +45,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     file, limit = options.file, options.max_seconds
-    segmenter = segmenter_for(options.scheme, options.threshold, load_model(options.model))
+    segmenter = segmenter_for(
+        options.scheme, options.threshold, load_model(options.model or SHIPPED)
+    )
     layout = "{desc}: {n:.0f} s of audio"
     with tqdm(desc="Analysing", bar_format=layout, disable=None, leave=False) as bar:
         moments = segmenter.file(file, max_seconds=limit, progress=lambda s: bar.update(s - bar.n))

@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from classifier.cli.options import add_training
-from classifier.features import feature_set
+from classifier.cli.options import add_training, chosen_copies, chosen_features
+from classifier.encoder import space
 from classifier.models.model import MODEL_FILE
 from classifier.models.similarity import SPACE_FILE
 from classifier.segmentation.moments import WINDOWS_FILE
@@ -36,17 +36,22 @@ def run(options: Namespace) -> int:
     from classifier.training.fitting import train_model
     from classifier.training.projection import fit_space
 
-    clips, features = read_dataset(options.dataset), feature_set(options.features)
+    clips, features = read_dataset(options.dataset), chosen_features(options)
+    copies = chosen_copies(options, features)
     options.output.mkdir(parents=True, exist_ok=True)
-    stored = extract_training_set(clips, features, copies=options.copies).to_bytes()
+    stored = extract_training_set(clips, features, copies=copies).to_bytes()
     # Learn from the features as stored, so that retraining on a site starts from this model.
     examples = TrainingSet.from_bytes(stored)
     print("Fitting both stages...", file=sys.stderr)
     model = train_model(examples, LEARNERS[options.learner])
     files = {TRAINING_SET_FILE: stored, MODEL_FILE: model.to_bytes()}
-    if options.all:
+    if options.all and features.embed_phrases:
+        tags = space.load_embedding_space().tags
+        fitted = space.fit_embedding_space(features.key, tags, features.embed_phrases(tags))
+        files[space.SPACE_FILE] = fitted.to_bytes()
+    elif options.all:
         files[SPACE_FILE] = fit_space(examples).to_bytes()
-        windows = window_training_set(clips, options.copies + 1)
+        windows = window_training_set(clips, copies + 1)
         files[WINDOWS_FILE] = pack_window_classifier(fit_window_classifier(windows), windows.key)
     files |= {name: text.encode() for name, text in credit_files(clips).items()}
     for name, content in files.items():

@@ -7,9 +7,11 @@ from functools import partial
 
 import numpy as np
 
+from classifier.encoder.space import load_embedding_space
 from classifier.evaluation.findings import Finding, Table
 from classifier.evaluation.study import Study
-from classifier.models.similarity import load_space, refined
+from classifier.features import require_same_features
+from classifier.models.similarity import joined, load_space, refined
 from classifier.papers import wan2001
 from classifier.training.fitting import by_kind
 from classifier.training.training_set import TrainingSet
@@ -47,7 +49,13 @@ def retrieval(study: Study) -> Iterator[Finding]:
     default, paper = (study.examples(name, copies=0) for name in ("default", "wan2001"))
     judge = _Judge(default)
     vectors, points = load_space().embed(default.features), wan2001.normalised(paper.features)
+    timbre = vectors
+    if study.features.embed_phrases:
+        space, encoded = load_embedding_space(), study.examples(copies=0)
+        require_same_features(space.features, encoded.key)
+        vectors = joined(timbre, space.project(encoded.features))
     rows = {
+        "light": judge(lambda query: (-timbre @ timbre[query]).argsort()),
         "wan2001": judge(lambda query: wan2001.distances(points[query], points).argsort()),
         "default": judge(lambda query: (-vectors @ vectors[query]).argsort()),
         **_with_feedback(judge, vectors),

@@ -8,7 +8,7 @@ from joblib import Memory
 
 from classifier.errors import DatasetError
 from classifier.evaluation.crossvalidation import Folding
-from classifier.features import feature_set, feature_set_for
+from classifier.features import FeatureSet, feature_set
 from classifier.models.kernel import KernelClassifier
 from classifier.papers.methods import LEARNERS
 from classifier.taxonomy import OTHER
@@ -21,7 +21,7 @@ from classifier.training.training_set import TrainingSet
 @dataclass(frozen=True)
 class Study:
     clips: list[Clip]
-    features: str
+    features: FeatureSet
     learner: str
     copies: int
     folding: Folding = field(default_factory=Folding)
@@ -29,15 +29,12 @@ class Study:
     _extracted: dict[tuple[str, int], TrainingSet] = field(default_factory=dict)
 
     def examples(self, features: str | None = None, copies: int | None = None) -> TrainingSet:
-        key = (
-            feature_set(features or self.features).key,
-            self.copies if copies is None else copies,
-        )
+        chosen = feature_set(features) if features else self.features
+        key = (chosen.key, self.copies if copies is None else copies)
         if key not in self._extracted:
             changed = [clip.path.stat().st_mtime_ns for clip in self.clips]
-            self._extracted[key] = Memory(self.cache, verbose=0).cache(_extract)(
-                self.clips, *key, changed
-            )
+            extract = Memory(self.cache, verbose=0).cache(_extract, ignore=["features"])
+            self._extracted[key] = extract(self.clips, chosen, *key, changed)
         return self._extracted[key]
 
     def fit(self, examples: TrainingSet) -> KernelClassifier:
@@ -60,6 +57,8 @@ def named_events(examples: TrainingSet) -> TrainingSet:
     return events
 
 
-def _extract(clips: list[Clip], key: str, copies: int, changed: list[int]) -> TrainingSet:
-    """`changed` only makes the cache notice an edited file."""
-    return extract_training_set(clips, feature_set_for(key), copies=copies)
+def _extract(
+    clips: list[Clip], features: FeatureSet, key: str, copies: int, changed: list[int]
+) -> TrainingSet:
+    """`key` and `changed` only make the cache notice other features and edited files."""
+    return extract_training_set(clips, features, copies=copies)

@@ -1,7 +1,7 @@
 """Named, versioned feature sets."""
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,6 +30,8 @@ class FeatureSet:
     families: tuple[int, ...] = ()
     """Lengths of runs of columns that should weigh the same. By default each column does."""
     name: str = ""
+    embed_phrases: Callable[[Sequence[str]], np.ndarray] | None = None
+    """Only for an encoder, whose features end in an embedding that can be compared with text."""
 
     @property
     def key(self) -> str:

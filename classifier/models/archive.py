@@ -16,8 +16,10 @@ import numpy as np
 
 from classifier.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parents[1] / "data"
+"""The light model, which needs no encoder."""
+SHIPPED_CLAP = SHIPPED / "clap"
 
 
 @dataclass(frozen=True)

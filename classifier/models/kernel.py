@@ -1,5 +1,6 @@
 """A kernel classifier, as plain arrays: inference needs only NumPy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -8,6 +9,7 @@ from classifier.models.coupling import couple
 
 # One wild feature should not outweigh all the others.
 _CLIP = 5
+_PHRASE_SHARPNESS = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,10 @@ class Scaling:
         )
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        standard = np.clip((features - self.mean) / self.spread, -_CLIP, _CLIP)
+        """Columns beyond those that it was fitted on are left out."""
+        standard = np.clip(
+            (features[..., : len(self.mean)] - self.mean) / self.spread, -_CLIP, _CLIP
+        )
         return np.asarray(standard * self.weight, dtype=np.float32)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -59,6 +64,30 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Phrases:
+    """Embedded descriptions of classes, for features that end in an embedding of the same space."""
+
+    owners: np.ndarray
+    """The name of the class that each describes."""
+    vectors: np.ndarray
+
+    def scores(self, features: np.ndarray, classes: Sequence[str]) -> np.ndarray:
+        """A soft maximum of each class's cosines, which does not favour one with many phrases."""
+        odds = np.exp(_PHRASE_SHARPNESS * features[:, -self.vectors.shape[1] :] @ self.vectors.T)
+        means = [odds[:, self.owners == name].mean(axis=1) for name in classes]
+        return np.log(np.stack(means, axis=1)) / _PHRASE_SHARPNESS
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"phrase_owners": self.owners, "phrase_vectors": self.vectors.astype(np.float16)}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Phrases | None":
+        if "phrase_owners" not in arrays:
+            return None
+        return cls(arrays["phrase_owners"], arrays["phrase_vectors"].astype(np.float32))
+
+
+@dataclass(frozen=True)
 class KernelClassifier:
     classes: tuple[str, ...]
     scaling: Scaling
@@ -67,10 +96,19 @@ class KernelClassifier:
     """(centres, outputs). An output is the logit of a class, or of a pair of classes."""
     bias: np.ndarray
     pairwise: bool = False
+    phrases: Phrases | None = None
+    phrase_weight: float = 0
+
+    @property
+    def width(self) -> int:
+        """How many features it takes."""
+        return len(self.scaling.mean) + (self.phrases.vectors.shape[1] if self.phrases else 0)
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """From (sounds, features) to (sounds, classes)."""
         logits = self.kernel(self.scaling(features)) @ self.weights + self.bias
+        if self.phrases:
+            logits += self.phrase_weight * self.phrases.scores(features, self.classes)
         return couple(logits, len(self.classes)) if self.pairwise else softmax(logits)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -81,7 +119,9 @@ class KernelClassifier:
             "weights": self.weights,
             "bias": self.bias,
             "pairwise": np.array(self.pairwise),
+            "phrase_weight": np.array(self.phrase_weight),
             **self.scaling.arrays(),
+            **(self.phrases.arrays() if self.phrases else {}),
         }
 
     @classmethod
@@ -93,6 +133,8 @@ class KernelClassifier:
             arrays["weights"],
             arrays["bias"],
             bool(arrays["pairwise"]),
+            Phrases.from_arrays(arrays),
+            float(arrays.get("phrase_weight", 0)),
         )
 
 

@@ -60,9 +60,9 @@ class Model:
     def predict(self, features: np.ndarray, key: str) -> list[Prediction]:
         """Classify rows of features that the feature set `key` computed."""
         require_same_features(self.features, key)
-        if features.shape[1] != len(self.kind.scaling.mean):
+        if features.shape[1] != self.kind.width:
             raise ModelError(
-                f"The model expects {len(self.kind.scaling.mean)} features and {key} gave "
+                f"The model expects {self.kind.width} features and {key} gave "
                 f"{features.shape[1]}. Raise the feature set's version and train again."
             )
         kinds, events = (
@@ -88,7 +88,21 @@ class Model:
         return cls(stored.manifest["features"], kind, event, archive.fingerprint(data))
 
 
-@cache
 def load_model(path: Path = archive.SHIPPED) -> Model:
-    """The model in a file or in a folder that `train` wrote; by default the shipped one."""
+    """The model in a file or in a folder that `train` wrote; by default the light one."""
+    return _loaded(path)
+
+
+@cache
+def _loaded(path: Path) -> Model:
     return Model.from_bytes(archive.read_file(path, MODEL_FILE))
+
+
+def shipped_folder(encoder_key: str | None) -> Path:
+    """CLAP's model fits only the default encoder. With any other, or none, the light one labels."""
+    fits = encoder_key and encoder_key == load_model(archive.SHIPPED_CLAP).features
+    return archive.SHIPPED_CLAP if fits else archive.SHIPPED
+
+
+def shipped_model(encoder_key: str | None) -> Model:
+    return load_model(shipped_folder(encoder_key))

@@ -11,6 +11,8 @@ from classifier.models.kernel import Scaling
 SPACE_FILE = "similarity.npz"
 DIMENSIONS = 128
 _AWAY = 0.5
+TIMBRE_SHARE = 0.25
+"""Of the similarity of two sounds that both have an embedding. The rest is the embeddings'."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ def load_space() -> Space:
 def unit(vectors: np.ndarray) -> np.ndarray:
     length = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return (vectors / np.maximum(length, 1e-12)).astype(np.float32)
+
+
+def joined(timbre: np.ndarray, embedding: np.ndarray) -> np.ndarray:
+    """One unit vector. CLAP knows what makes a sound, and the hand-made half how it sounds."""
+    halves = [TIMBRE_SHARE**0.5 * timbre, (1 - TIMBRE_SHARE) ** 0.5 * embedding[..., :DIMENSIONS]]
+    return np.concatenate(halves, axis=-1)
 
 
 def refined(example: np.ndarray, more: np.ndarray, less: np.ndarray) -> np.ndarray:

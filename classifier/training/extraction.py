@@ -11,8 +11,11 @@ from tqdm import tqdm
 
 from classifier.audio.preparing import prepare
 from classifier.audio.recording import read_recording
+from classifier.encoder.phrases import phrases_of
 from classifier.errors import DatasetError, SkippedAudio, UnreadableAudio
-from classifier.features import FeatureSet, feature_set
+from classifier.features import FeatureSet
+from classifier.models.kernel import Phrases
+from classifier.taxonomy import KINDS, LABELS, MATERIALS
 from classifier.training.augmentation import augment
 from classifier.training.dataset import Clip
 from classifier.training.training_set import TrainingSet
@@ -41,7 +44,7 @@ def extract_training_set(
     clips: Sequence[Clip], features: FeatureSet, *, copies: int = 0
 ) -> TrainingSet:
     """Each clip and `copies` augmented variants. An unusable clip is named and left out."""
-    calls = [(clip.path, features.name, copies, seed) for seed, clip in enumerate(clips)]
+    calls = [(clip.path, features, copies, seed) for seed, clip in enumerate(clips)]
     usable = {}
     for number, result in enumerate(
         in_parallel(file_features, calls, f"Features ({features.name})")
@@ -63,12 +66,14 @@ def extract_training_set(
         clips=numbers,
         original=np.arange(len(numbers)) % (copies + 1) == 0,
         weights=np.ones(len(numbers), dtype=np.float32),
+        phrases=describe_classes(features, [clip.label for clip in clips]),
     )
 
 
-def file_features(path: Path, name: str, copies: int = 0, seed: int = 0) -> np.ndarray | str:
+def file_features(
+    path: Path, features: FeatureSet, copies: int = 0, seed: int = 0
+) -> np.ndarray | str:
     """A row for the file and for each augmented copy; or else why there is none."""
-    features = feature_set(name)
     rate = features.rate
     try:
         samples = read_samples(path, rate)
@@ -76,3 +81,14 @@ def file_features(path: Path, name: str, copies: int = 0, seed: int = 0) -> np.n
         return str(error)
     variants = (augment(samples, rate, np.random.default_rng([seed, n])) for n in range(copies))
     return np.stack([features(samples), *(features(prepare(v, rate, rate)) for v in variants)])
+
+
+def describe_classes(features: FeatureSet, labels: Sequence[str]) -> Phrases | None:
+    """Every built-in class is described too, since retraining may add it."""
+    if features.embed_phrases is None:
+        return None
+    names = sorted({*labels, *LABELS, *KINDS, *MATERIALS})
+    owners, texts = zip(*((n, text) for n in names for text in phrases_of(n)), strict=True)
+    distinct, place = np.unique(texts, return_inverse=True)
+    vectors = features.embed_phrases(distinct.tolist()).astype(np.float16).astype(np.float32)
+    return Phrases(np.array(owners), vectors[place])

@@ -3,7 +3,6 @@
 import numpy as np
 import scipy.linalg
 
-from classifier.models.kernel import Scaling
 from classifier.models.similarity import DIMENSIONS, Space
 from classifier.training.training_set import TrainingSet
 
@@ -15,7 +14,7 @@ def fit_space(examples: TrainingSet) -> Space:
 
     So room, microphone and noise count for little, and the sound itself for much.
     """
-    scaling = Scaling.fit(examples.features, examples.families)
+    scaling = examples.scaling()
     points = scaling(examples.features).astype(np.float64)
     _, clip, counts = np.unique(examples.clips, return_inverse=True, return_counts=True)
     centres = np.zeros((len(counts), points.shape[1]))

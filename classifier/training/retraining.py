@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from classifier.models.kernel import Scaling
 from classifier.models.model import Model
 from classifier.training.comparison import Comparison, Trial
 from classifier.training.fitting import train_model
@@ -22,7 +21,7 @@ def site_training_set(
     base: TrainingSet, features: np.ndarray, labels: Sequence[str]
 ) -> TrainingSet:
     """A site's sound weighs as much as a base clip with its copies. Duplicates share a group."""
-    points = Scaling.fit(base.features, base.families)(features)
+    points = base.scaling()(features)
     groups = np.arange(len(points))
     for number in range(1, len(points)):
         distances = np.square(points[:number] - points[number]).sum(axis=1)
@@ -42,37 +41,43 @@ def site_training_set(
 
 
 def compare(
-    base: TrainingSet,
-    site: TrainingSet,
+    new: tuple[TrainingSet, TrainingSet],
+    old: tuple[TrainingSet, TrainingSet],
     active: Model,
     known_as: np.ndarray,
     between_steps: Callable[[], object],
 ) -> Comparison:
     """Cross-validate. `known_as` is the label that `active` learnt each site sound as, or "".
 
-    The active model has seen all the base data and some of the site's, so for those a stand-in
+    `new` and `old` are the base set and the site's, in the candidate's features and in the active
+    model's. That model has seen all the base data and some of the site's, so for those a stand-in
     speaks for it: the same training, without the fold.
     """
-    base_folds, site_folds = grouped_folds(base, _FOLDS), _site_folds(site)
-    trials = {"reviewed": Trial([], [], []), "base": Trial([], [], [])}
+    (base, site), (old_base, old_site) = new, old
+    fold_of = dict(zip(base.groups, grouped_folds(base, _FOLDS), strict=True))
+    folds, old_folds = (np.array([fold_of[g] for g in each.groups]) for each in (base, old_base))
+    site_folds, is_known = _site_folds(site), known_as != ""
+    reviewed, on_base = Trial([], [], []), Trial([], [], [])
     for fold in range(_FOLDS):
-        rest, is_training = base[base_folds != fold], site_folds != fold
-        earlier = site.with_labels(known_as)[is_training & (known_as != "")]
+        is_held = site_folds == fold
         between_steps()
-        stand_in = train_model(rest + earlier, fit_ridge_untuned)
+        earlier = old_site.with_labels(known_as)[~is_held & is_known]
+        stand_in = train_model(old_base[old_folds != fold] + earlier, fit_ridge_untuned)
         between_steps()
-        candidate = train_model(rest + site[is_training], fit_ridge_untuned)
-        for name, test, old in (
-            ("base", base[(base_folds == fold) & base.original], stand_in),
-            ("reviewed", site[~is_training & (known_as != "")], stand_in),
-            ("reviewed", site[~is_training & (known_as == "")], active),
-        ):
-            trials[name].truth.extend(test.labels.tolist())
-            trials[name].active.extend(p.label for p in old.predict(test.features, test.key))
-            trials[name].candidate.extend(
-                p.label for p in candidate.predict(test.features, test.key)
-            )
-    return Comparison(active.id, **trials)
+        candidate = train_model(base[folds != fold] + site[~is_held], fit_ridge_untuned)
+        test = base[(folds == fold) & base.original]
+        on_base.truth.extend(test.labels.tolist())
+        on_base.candidate.extend(_labels(candidate, test))
+        on_base.active.extend(_labels(stand_in, old_base[(old_folds == fold) & old_base.original]))
+        for rows, model in ((is_held & is_known, stand_in), (is_held & ~is_known, active)):
+            reviewed.truth.extend(site.labels[rows].tolist())
+            reviewed.candidate.extend(_labels(candidate, site[rows]))
+            reviewed.active.extend(_labels(model, old_site[rows]))
+    return Comparison(active.id, reviewed, on_base)
+
+
+def _labels(model: Model, sounds: TrainingSet) -> list[str]:
+    return [prediction.label for prediction in model.predict(sounds.features, sounds.key)]
 
 
 def _site_folds(site: TrainingSet) -> np.ndarray:

@@ -17,6 +17,8 @@ _PENALTIES = (0.1, 0.3, 1.0, 3.0)
 _MAX_CENTRES = 2500
 _INNER_FOLDS = 4
 _BLOCK = 2000
+# Held-out clips would choose less, but the phrases matter most on sounds unlike the training set.
+_PHRASE_WEIGHT = 1.5
 
 
 def fit_ridge(examples: TrainingSet) -> KernelClassifier:
@@ -27,28 +29,36 @@ def fit_ridge(examples: TrainingSet) -> KernelClassifier:
     for fold in np.unique(folds):
         scaling, kernel, solutions = _solve(examples[folds != fold], classes, _PENALTIES)
         scores[:, folds == fold] = kernel(scaling(examples.features[folds == fold])) @ solutions
+    if examples.phrases:
+        scores += _PHRASE_WEIGHT * examples.phrases.scores(examples.features, classes.tolist())
     calibrations = [_calibrate(held_out, examples, classes) for held_out in scores]
     (_, sharpness), penalty = min(zip(calibrations, _PENALTIES, strict=True))
-    scaling, kernel, [weights] = _solve(examples, classes, [penalty])
-    weights = (weights * sharpness).astype(np.float32)
-    return KernelClassifier(
-        tuple(classes.tolist()), scaling, kernel, weights, np.zeros(len(classes))
-    )
+    return _fitted(examples, penalty, sharpness)
 
 
 def fit_ridge_untuned(examples: TrainingSet) -> KernelClassifier:
     """Several times quicker, for comparing labels. Its probabilities are not calibrated."""
+    return _fitted(examples, 1.0, 1.0)
+
+
+def _fitted(examples: TrainingSet, penalty: float, sharpness: float) -> KernelClassifier:
     classes = np.unique(examples.labels)
-    scaling, kernel, [weights] = _solve(examples, classes, [1.0])
+    scaling, kernel, [weights] = _solve(examples, classes, [penalty])
     return KernelClassifier(
-        tuple(classes.tolist()), scaling, kernel, weights, np.zeros(len(classes))
+        tuple(classes.tolist()),
+        scaling,
+        kernel,
+        (weights * sharpness).astype(np.float32),
+        np.zeros(len(classes)),
+        phrases=examples.phrases,
+        phrase_weight=_PHRASE_WEIGHT * sharpness,
     )
 
 
 def _solve(
     examples: TrainingSet, classes: np.ndarray, penalties: Sequence[float]
 ) -> tuple[Scaling, Kernel, np.ndarray]:
-    scaling = Scaling.fit(examples.features, examples.families)
+    scaling = examples.scaling()
     points, weights = scaling(examples.features), balanced_weights(examples)
     kernel = Kernel(points[_centres(examples, weights)], _GAMMA)
     targets = (examples.labels[:, None] == classes) - 1 / len(classes)

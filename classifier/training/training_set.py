@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from classifier.models import archive
+from classifier.models.kernel import Phrases, Scaling
 
 TRAINING_SET_FILE = "training.npz"
 _LEVELS = 255
@@ -25,6 +26,13 @@ class TrainingSet:
     """A number that a clip shares with its copies."""
     original: np.ndarray
     weights: np.ndarray
+    phrases: Phrases | None = None
+    """For an encoder's features, descriptions of every label and kind."""
+
+    def scaling(self) -> Scaling:
+        """The embedding is left out, since it is computed from the columns before it."""
+        width = self.features.shape[1] - (self.phrases.vectors.shape[1] if self.phrases else 0)
+        return Scaling.fit(self.features[:, :width], self.families)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -41,7 +49,7 @@ class TrainingSet:
         return replace(self, labels=np.array(labels))
 
     def with_columns(self, columns: np.ndarray) -> "TrainingSet":
-        return replace(self, features=self.features[:, columns], families=())
+        return replace(self, features=self.features[:, columns], families=(), phrases=None)
 
     def to_bytes(self) -> bytes:
         """Features are rounded to a byte each, which keeps the wheel small."""
@@ -51,6 +59,7 @@ class TrainingSet:
         kept = np.clip(self.features, mean - 8 * spread, mean + 8 * spread)
         low, step = kept.min(axis=0), np.maximum(np.ptp(kept, axis=0), 1e-12) / _LEVELS
         arrays |= {"features": np.round((kept - low) / step).astype(np.uint8).T.copy()}
+        arrays |= self.phrases.arrays() if self.phrases else {}
         manifest = {"features": self.key, "families": self.families}
         return archive.pack("training set", manifest, {**arrays, "low": low, "step": step})
 
@@ -60,10 +69,11 @@ class TrainingSet:
         arrays = {name: stored.arrays[name] for name in _ARRAYS}
         restored = arrays["features"].T * stored.arrays["step"] + stored.arrays["low"]
         arrays["features"] = np.ascontiguousarray(restored, dtype=np.float32)
-        return cls(stored.manifest["features"], tuple(stored.manifest["families"]), **arrays)
+        key, families = stored.manifest["features"], tuple(stored.manifest["families"])
+        return cls(key, families, **arrays, phrases=Phrases.from_arrays(stored.arrays))
 
 
-_ARRAYS = [field.name for field in fields(TrainingSet)][2:]
+_ARRAYS = [field.name for field in fields(TrainingSet)][2:-1]
 
 
 def load_training_set(path: Path = archive.SHIPPED) -> TrainingSet:

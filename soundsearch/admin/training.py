@@ -34,7 +34,7 @@ class TrainedModelAdmin(ModeratorAdmin):
                 messages.error(request, str(error))
             return redirect(request.path)
         is_training = candidates.unfinished().exists()
-        awaiting = rescoring.outdated(active_model()).count()
+        awaiting = rescoring.outdated().count()
         response = self.page(
             request,
             "models",
@@ -43,6 +43,7 @@ class TrainedModelAdmin(ModeratorAdmin):
             active=activations().first(),
             reviewed=candidates.reviewed().count(),
             is_training=is_training,
+            retraining_due=candidates.is_retraining_due(),
             awaiting=awaiting,
         )
         if is_training or awaiting:

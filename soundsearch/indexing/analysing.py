@@ -11,11 +11,12 @@ from classifier.audio.recording import Progress
 from classifier.errors import AudioTooLong, SilentAudio, UnreadableAudio
 from classifier.segmentation.segmenter import Segmenter
 from soundsearch.indexing import sync
-from soundsearch.indexing.storing import ResultStore
+from soundsearch.indexing.storing import ResultStore, up_to_date
 from soundsearch.labelling.moments import LONG_SECONDS, LOWEST_THRESHOLD
-from soundsearch.learning.active_model import active_model
-from soundsearch.models import Analysis, State, database
+from soundsearch.learning.active_model import model_for
+from soundsearch.models import Entry, State, database
 from soundsearch.sources import SoundSource, audio_files, get_source
+from soundsearch.work.encoder import worker_encoder
 from soundsearch.work.jobs import Lease
 from soundsearch.work.threads import one_core
 
@@ -59,7 +60,8 @@ def analyse_sound(lease: Lease, progress: Progress) -> None:
 
 
 def _attempt(store: ResultStore, source: SoundSource, progress: Progress) -> None:
-    job, model = store.lease.job, active_model()
+    job, encoder = store.lease.job, worker_encoder()
+    model = model_for(encoder.key if encoder else "")
     limit = source.options.MAX_AUDIO_SECONDS
     try:
         with audio_files.opened(store.sound, source) as file:
@@ -67,12 +69,12 @@ def _attempt(store: ResultStore, source: SoundSource, progress: Progress) -> Non
             if job.attempts > MAX_ATTEMPTS:
                 store.failed(_KILLS_WORKERS)
                 return
-            is_current = Analysis.objects.filter(pk=job.pk, feature_key=model.features)
+            is_current = Entry.objects.filter(up_to_date(with_encoder=bool(encoder)), pk=job.pk)
             is_same_file = store.audio_digest == job.entry.audio_digest
             if not job.force and is_same_file and is_current.exists():
                 store.unchanged()
                 return
-            analysis = analyse(file, model, max_seconds=limit, progress=progress)
+            analysis = analyse(file, model, encoder, max_seconds=limit, progress=progress)
             moments = None
             if analysis.duration >= LONG_SECONDS:
                 segmenter = Segmenter(LOWEST_THRESHOLD)

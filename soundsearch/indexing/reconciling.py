@@ -6,16 +6,15 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from classifier.models.similarity import load_space
-from classifier.segmentation.moments import segmentation_id
 from soundsearch.backends.text import text_index
 from soundsearch.backends.vectors import vector_index
+from soundsearch.conf import options
 from soundsearch.indexing import sync
+from soundsearch.indexing.storing import has_embedding, up_to_date
 from soundsearch.learning import candidates, rescoring
-from soundsearch.learning.active_model import active_model
 from soundsearch.models import (
     Correction,
     Entry,
@@ -25,12 +24,14 @@ from soundsearch.models import (
     after_commit,
     atomic,
     database,
+    encoder,
     let_others_write,
     reading_primary,
 )
 from soundsearch.query_files import storage
 from soundsearch.sources import get_source
 from soundsearch.work import jobs, publishing
+from soundsearch.work.encoder import DOWNLOADING, look_again, worker_encoder
 from soundsearch.work.slices import run_slice
 
 BATCH = 250
@@ -93,6 +94,19 @@ def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) ->
     return len(entry_ids)
 
 
+def embed_missing() -> None:
+    """Only a worker can tell whether the encoder is there to be had, so this is a task."""
+    if worker_encoder():
+        requeue(without_embedding())
+    elif (known := encoder.report()) and known.problem == DOWNLOADING:
+        look_again()
+
+
+def without_embedding() -> QuerySet[Entry]:
+    done = Entry.objects.filter(state=State.DONE)
+    return done.exclude(has_embedding()) if encoder.identity().key else done
+
+
 def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
     """Yields the key of the last sound of each batch."""
     if (
@@ -123,16 +137,16 @@ def _finish(report: Report) -> None:
     report.removed = len(orphans)
     report.queued += requeue(Entry.objects.filter(state=State.PENDING, job=None))
     done = Entry.objects.filter(state=State.DONE)
-    is_current = Q(analysis__feature_key=active_model().features, vector__space=load_space().id)
-    is_current &= Q(analysis__segmentation__in=["", segmentation_id()])
-    report.queued += requeue(done.exclude(is_current))
+    report.queued += requeue(done.exclude(up_to_date(with_encoder=False)))
+    if options().ENCODER is not None and without_embedding().exists():
+        publishing.send("soundsearch.embed_missing", [()])
     vector_index().tidy()
     storage.purge()
     Correction.objects.filter(
         entry=None, deleted_at__lt=timezone.now() - KEPT_AFTER_DELETION
     ).delete()
     candidates.resume()
-    if rescoring.outdated(active_model()).exists():
+    if rescoring.outdated().exists():
         rescoring.start()
     _sweep()
     Sweep.objects.update(cursor="", finished_at=timezone.now())

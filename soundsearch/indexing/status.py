@@ -9,9 +9,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from soundsearch.conf import options
-from soundsearch.learning import rescoring
+from soundsearch.learning import candidates, rescoring
 from soundsearch.learning.active_model import active_model
-from soundsearch.models import Entry, Job, State, Sweep
+from soundsearch.models import Analysis, Entry, Job, State, Sweep, encoder
 from soundsearch.sources import get_source
 
 _PROBLEMS_SHOWN = 20
@@ -40,6 +40,11 @@ class Status:
     reconcile_overdue: bool
     model: str
     awaiting_rescore: int
+    without_embedding: int
+    """Analysed sounds that have only the light model's label."""
+    encoder_note: str
+    """Why there are any."""
+    retraining_due: bool
     labels: dict[str, int]
     problems: list[Problem]
     """The latest failures, then the latest skipped sounds."""
@@ -57,6 +62,13 @@ class Status:
         waited = timezone.now() - (self.oldest_pending or timezone.now())
         if waited > timedelta(minutes=1) and not self.per_minute:
             warnings.append(_("Sounds are waiting and none is finishing. Is a worker running?"))
+        if self.retraining_due:
+            warnings.append(
+                _(
+                    "Your own model does not use the encoder. Train a new one: it learns from the "
+                    "same corrections, and hears better."
+                )
+            )
         return warnings
 
 
@@ -75,6 +87,8 @@ def status(entries: QuerySet[Entry] | None = None) -> Status:
     troubled = entries.filter(state__in=[State.FAILED, State.SKIPPED])
     latest = list(troubled.order_by("state", "-finished_at")[:_PROBLEMS_SHOWN])
     sounds = source.sounds().in_bulk([entry.sound_id for entry in latest])
+    heard = Analysis.objects.filter(encoder_key=encoder.identity().key or "none")
+    lacking = Analysis.objects.count() - heard.count()
     return Status(
         **{state: counts.get(state, 0) for state in State.values},
         unindexed=source.sounds().filter(~indexed).count(),
@@ -84,7 +98,10 @@ def status(entries: QuerySet[Entry] | None = None) -> Status:
         reconcile_overdue=not last
         or (now - last).total_seconds() > 2 * options().RECONCILE_INTERVAL,
         model=active_model().id,
-        awaiting_rescore=rescoring.outdated(active_model()).count(),
+        awaiting_rescore=rescoring.outdated().count(),
+        without_embedding=lacking,
+        encoder_note=_encoder_note() if lacking else "",
+        retraining_due=candidates.is_retraining_due(),
         labels=dict(entries.exclude(label="").values_list("label").annotate(Count("pk"))),
         problems=[
             Problem(entry.sound_id, source.title(sounds[entry.sound_id]), entry.state, entry.reason)
@@ -92,3 +109,11 @@ def status(entries: QuerySet[Entry] | None = None) -> Status:
             if entry.sound_id in sounds
         ],
     )
+
+
+def _encoder_note() -> str:
+    if options().ENCODER is None:
+        return _("The setting ENCODER is None.")
+    if (known := encoder.report()) and known.problem:
+        return _(known.problem)
+    return _("They were analysed before the encoder was ready. The reconcile queues them again.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from classifier.audio.fingerprint import Fingerprint
@@ -17,8 +18,9 @@ from soundsearch.labelling import effective_label, judged_audio
 from soundsearch.labelling.corrections import follow_audio
 from soundsearch.labelling.moments import replace_moments
 from soundsearch.learning import rescoring
-from soundsearch.learning.active_model import active_model
+from soundsearch.learning.active_model import light_model, model_for
 from soundsearch.models import (
+    HALVES,
     Analysis,
     Entry,
     Prediction,
@@ -29,12 +31,25 @@ from soundsearch.models import (
     database,
     packed,
 )
+from soundsearch.models.encoder import embedded, identity
 from soundsearch.signals import sound_classified
 from soundsearch.sources import audio_files, get_source
 from soundsearch.work import jobs
 
 if TYPE_CHECKING:
     from classifier import analysis
+
+
+def up_to_date(*, with_encoder: bool) -> Q:
+    """Entries whose stored analysis is what a worker would compute today."""
+    current = Q(analysis__feature_key=light_model().features, vector__space=load_space().id)
+    current &= Q(analysis__segmentation__in=["", segmentation_id()])
+    return current & has_embedding() if with_encoder else current
+
+
+def has_embedding() -> Q:
+    site = identity()
+    return Q(analysis__encoder_key=site.key, vector__embedding_space=site.space)
 
 
 @dataclass
@@ -50,19 +65,22 @@ class ResultStore:
     ) -> None:
         pk, prediction = self.lease.job.pk, result.prediction
         self.fingerprint = result.fingerprint
+        encoder_key = result.encoder.key if result.encoder else ""
 
         def save() -> None:
             Analysis(
                 entry_id=pk,
-                feature_key=model.features,
+                feature_key=result.feature_key,
                 segmentation="" if moments is None else segmentation_id(),
                 sample_rate=result.rate,
                 peaks=result.peaks,
                 spectrum=result.fingerprint.spectrum,
                 features=packed(result.features),
+                encoder_key=encoder_key,
+                encoder_features=packed(result.encoder_features, HALVES),
             ).save()
             effective_label.prediction_row(pk, prediction, model.id).save()
-            place = {"space": load_space().id, "data": packed(result.vector)}
+            place = {"space": load_space().id, "data": packed(result.timbre), **embedded(result)}
             vector_index().stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
             replace_moments(pk, moments or [])
 
@@ -72,7 +90,8 @@ class ResultStore:
             duration=result.duration,
             measured=True,
         ):
-            if active_model().id != model.id:  # Activated meanwhile, and re-scoring may be past us.
+            # Another model may have been activated meanwhile, and its re-scoring have passed us.
+            if model_for(encoder_key).id != model.id:
                 rescoring.rescore([pk])
             sound_classified.send_robust(
                 type(self.sound),

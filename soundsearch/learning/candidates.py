@@ -11,6 +11,7 @@ from classifier.training.comparison import Comparison
 from soundsearch.labelling.corrections import authorship
 from soundsearch.learning import rescoring
 from soundsearch.learning.active_model import activations, active_model, base_model
+from soundsearch.learning.stored_features import has_features
 from soundsearch.models import Entry, TrainedModel, after_commit, atomic, database
 from soundsearch.work import publishing
 
@@ -25,8 +26,13 @@ class CannotProceed(Exception):
 
 def reviewed() -> QuerySet[Entry]:
     """Corrected or confirmed sounds that have features to learn from."""
-    features = base_model().features
-    return Entry.objects.using(database()).filter(revision__gt=0, analysis__feature_key=features)
+    has_them = has_features(base_model().features, "analysis__")
+    return Entry.objects.using(database()).filter(has_them, revision__gt=0)
+
+
+def is_retraining_due() -> bool:
+    """Whether the site's own model is for the light features, and the encoder's are wanted."""
+    return active_model().features != base_model().features
 
 
 def new_candidate(user: Any = None) -> TrainedModel:

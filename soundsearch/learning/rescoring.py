@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from classifier.models.model import Model
 from soundsearch.labelling import effective_label
-from soundsearch.learning.active_model import active_model
-from soundsearch.models import Analysis, Prediction, atomic, database, let_others_write, unpacked
+from soundsearch.learning.active_model import active_model, light_model
+from soundsearch.learning.stored_features import features_of, has_features
+from soundsearch.models import Prediction, atomic, database, let_others_write
 from soundsearch.work import publishing
 from soundsearch.work.slices import run_slice
 
@@ -16,16 +16,20 @@ BATCH = 500
 _FIELDS = ["model", "label", "probability", "kind_probabilities", "event_probabilities"]
 
 
-def outdated(model: Model) -> QuerySet[Prediction]:
+def outdated() -> QuerySet[Prediction]:
     """Each prediction names its model, which is all that an interrupted run needs to resume."""
-    others = Q(model__lt=model.id) | Q(model__gt=model.id)  # Unlike "not equal", this is indexed.
-    current = Q(entry__analysis__feature_key=model.features)
-    return Prediction.objects.using(database()).filter(others, current)
+    active, light = active_model(), light_model()
+    # Unlike "not equal", this is indexed.
+    others = Prediction.objects.using(database()).filter(
+        Q(model__lt=active.id) | Q(model__gt=active.id)
+    )
+    for_active, for_light = (has_features(m.features, "entry__analysis__") for m in (active, light))
+    return others.filter(for_active | (for_light & ~Q(model=light.id)))
 
 
 def batches() -> Iterator[int]:
     """Re-score until nothing is outdated, following any change of model on the way."""
-    while ids := list(outdated(active_model()).values_list("pk", flat=True)[:BATCH]):
+    while ids := list(outdated().values_list("pk", flat=True)[:BATCH]):
         rescore(ids)
         let_others_write()
         yield len(ids)
@@ -40,21 +44,17 @@ def start() -> None:
 
 
 def rescore(entry_ids: Sequence[int]) -> None:
-    model = active_model()
+    models, left = (active_model(), light_model()), set(entry_ids)
     with atomic():
         effective_label.lock(entry_ids)
-        stored = Analysis.objects.using(database()).filter(
-            pk__in=entry_ids, feature_key=model.features
-        )
-        features = dict(stored.values_list("pk", "features"))
-        if not features:
-            return
-        guesses = model.predict(np.stack(list(map(unpacked, features.values()))), model.features)
-        rows = [
-            effective_label.prediction_row(*pair, model.id)
-            for pair in zip(features, guesses, strict=True)
-        ]
+        rows = []
+        for model in models:
+            if features := features_of(list(left), model.features):
+                guesses = model.predict(np.stack(list(features.values())), model.features)
+                pairs = zip(features, guesses, strict=True)
+                rows += [effective_label.prediction_row(*pair, model.id) for pair in pairs]
+                left -= features.keys()
         Prediction.objects.bulk_create(
             rows, update_conflicts=True, unique_fields=["entry"], update_fields=_FIELDS
         )
-        effective_label.update(list(features))
+        effective_label.update([row.pk for row in rows])

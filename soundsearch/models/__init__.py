@@ -1,4 +1,4 @@
-from soundsearch.models.analysis import Analysis, Prediction, Vector, packed, unpacked
+from soundsearch.models.analysis import HALVES, Analysis, Prediction, Vector, packed, unpacked
 from soundsearch.models.library import Entry, Labelled, Moment, State, sound_key
 from soundsearch.models.moderation import Correction, TrainedModel
 from soundsearch.models.transactions import (
@@ -8,11 +8,13 @@ from soundsearch.models.transactions import (
     let_others_write,
     reading_primary,
 )
-from soundsearch.models.work import Job, Priority, QueryFile, Sweep
+from soundsearch.models.work import EncoderReport, Job, Priority, QueryFile, Sweep
 
 __all__ = [
+    "HALVES",
     "Analysis",
     "Correction",
+    "EncoderReport",
     "Entry",
     "Job",
     "Labelled",

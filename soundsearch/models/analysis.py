@@ -8,6 +8,9 @@ from soundsearch.models.base import Row
 from soundsearch.models.library import Entry, Moment
 from soundsearch.text.vocabulary import LABEL_CHOICES
 
+FLOATS, HALVES = "<f4", "<f2"
+"""How numbers are stored. What an encoder gave is stored as halves."""
+
 
 class Analysis(Row):
     """What decoding gave. A new model classifies from this, and decodes nothing."""
@@ -22,6 +25,9 @@ class Analysis(Row):
     spectrum = models.BinaryField(default=b"")
     """With the peaks and the length, the sound's `Fingerprint`."""
     features = models.BinaryField()
+    encoder_key = models.CharField(max_length=32, blank=True, default="", db_index=True)
+    """Empty until an encoder has heard the sound."""
+    encoder_features = models.BinaryField(default=b"")
 
     class Meta:
         default_permissions = ()
@@ -52,13 +58,16 @@ class Prediction(Row):
 
 
 class Vector(Row):
-    """The place of a whole sound, or else of a moment, in the similarity space."""
+    """The place of a whole sound, or else of a moment, in the timbre and embedding spaces."""
 
     entry = models.OneToOneField(Entry, models.CASCADE, null=True)
     moment = models.OneToOneField(Moment, models.CASCADE, null=True)
     space = models.CharField(max_length=16)
     stored_at = models.DateTimeField(auto_now=True, db_index=True)
     data = models.BinaryField()
+    embedding_space = models.CharField(max_length=16, blank=True, default="")
+    embedding = models.BinaryField(default=b"")
+    """Its unit vector and its hubness, if an encoder has heard it."""
 
     class Meta:
         default_permissions = ()
@@ -67,10 +76,9 @@ class Vector(Row):
         return f"vector {self.pk}"
 
 
-def packed(numbers: np.ndarray) -> bytes:
-    """Features and vectors are stored as little-endian float32."""
-    return numbers.astype("<f4").tobytes()
+def packed(numbers: np.ndarray | None, dtype: str = FLOATS) -> bytes:
+    return b"" if numbers is None else numbers.astype(dtype).tobytes()
 
 
-def unpacked(data: bytes | memoryview) -> np.ndarray:
-    return np.frombuffer(data, "<f4")
+def unpacked(data: bytes | memoryview, dtype: str = FLOATS) -> np.ndarray:
+    return np.frombuffer(data, dtype).astype(np.float32, copy=False)

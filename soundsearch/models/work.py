@@ -60,6 +60,9 @@ class QueryFile(Row):
     duration = models.FloatField(default=0)
     peaks = models.BinaryField(default=b"")
     vector = models.BinaryField(default=b"")
+    embedding_space = models.CharField(max_length=16, blank=True, default="")
+    embedding = models.BinaryField(default=b"")
+    name = models.CharField(max_length=200, blank=True, default="")
     audio = models.BinaryField()
     """Emptied as soon as a worker takes it."""
 
@@ -84,3 +87,18 @@ class Sweep(Row):
 
     def __str__(self) -> str:
         return f"reconcile finished at {self.finished_at}"
+
+
+class EncoderReport(Row):
+    """What a worker last found when it looked for the encoder, for machines that have none."""
+
+    name = models.TextField(primary_key=True)
+    key = models.CharField(max_length=32, blank=True)
+    space = models.CharField(max_length=16, blank=True)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name

@@ -10,8 +10,9 @@ from django.utils.translation import gettext_noop
 from classifier.analysis import analyse
 from classifier.errors import AudioTooLong, SilentAudio, UnreadableAudio
 from soundsearch.conf import options
-from soundsearch.learning.active_model import active_model
+from soundsearch.learning.active_model import model_for
 from soundsearch.models import QueryFile, State, packed
+from soundsearch.models.encoder import embedded, local_encoder
 from soundsearch.query_files import storage
 from soundsearch.work.threads import one_core
 
@@ -37,7 +38,9 @@ def _outcome(audio: bytes) -> dict[str, Any]:
     try:
         with one_core():
             limit = options().EXAMPLE_MAX_SECONDS
-            analysis = analyse(io.BytesIO(audio), active_model(), max_seconds=limit)
+            encoder = local_encoder()
+            model = model_for(encoder.key if encoder else "")
+            analysis = analyse(io.BytesIO(audio), model, encoder, max_seconds=limit)
     except (AudioTooLong, SilentAudio, UnreadableAudio) as error:
         return {"state": State.FAILED, "reason": _REASONS[type(error)]}
     except Exception:  # The task that this interrupted must carry on.
@@ -45,7 +48,8 @@ def _outcome(audio: bytes) -> dict[str, Any]:
         return {"state": State.FAILED, "reason": gettext_noop("The file could not be analysed.")}
     return {
         "state": State.DONE,
-        "vector": packed(analysis.vector),
+        "vector": packed(analysis.timbre),
+        **embedded(analysis),
         "peaks": analysis.peaks,
         "duration": analysis.duration,
         "label": analysis.prediction.label,

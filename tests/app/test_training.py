@@ -20,7 +20,7 @@ MODELS = "/admin/soundsearch/trainedmodel/"
 @pytest.fixture(scope="session")
 def small_base(dataset, tmp_path_factory):
     folder = tmp_path_factory.mktemp("base")
-    main(["train", str(dataset), "--copies", "1", "--output", str(folder)])
+    main(["train", str(dataset), "--encoder", "none", "--copies", "1", "--output", str(folder)])
     return str(folder)
 
 
@@ -119,10 +119,10 @@ def test_interrupted_rescoring_is_finished_by_the_reconcile(site, library, monke
     monkeypatch.setattr(rescoring, "BATCH", 4)
     monkeypatch.setattr("soundsearch.work.slices.SECONDS", 0)
     next(rescoring.batches())
-    assert (rescoring.outdated(active_model()).count(), search().count) == (7, 11)
+    assert (rescoring.outdated().count(), search().count) == (7, 11)
     reconcile()
     library.work()
-    assert not rescoring.outdated(active_model()).exists()
+    assert not rescoring.outdated().exists()
 
 
 def test_worse_means_fewer_reviewed_sounds_right_or_a_real_fall_on_the_base_data():

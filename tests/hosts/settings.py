@@ -17,7 +17,7 @@ STATIC_URL, MEDIA_URL = "/static/", "/media/"
 MEDIA_ROOT = os.environ.get("HOST_MEDIA_ROOT", "")
 CELERY_BROKER_URL = os.environ.get("HOST_BROKER_URL", "memory://")
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-OVERRIDES = json.loads(os.environ.get("HOST_SOUNDSEARCH", "{}"))
+OVERRIDES = {"ENCODER": None, **json.loads(os.environ.get("HOST_SOUNDSEARCH", "{}"))}
 
 if url := os.environ.get("HOST_DATABASE_URL"):
     DATABASES = {"default": dj_database_url.parse(url)}

@@ -15,13 +15,14 @@ from tests.servers import Process, free_port, wait_for
 class Demo(Process):
     """`python manage.py demo`, as a user starts it."""
 
-    def __init__(self, home, *arguments):
+    def __init__(self, home, *arguments, encoder="none"):
         port = free_port()
         self.url, self.log = f"http://127.0.0.1:{port}", home / "log"
         super().__init__(
             *(sys.executable, "manage.py", "demo", *arguments, "--port", port),
             DJANGO_SETTINGS_MODULE="demo.settings",
             DEMO_DIR=str(home),
+            DEMO_ENCODER=str(encoder),
             DATABASE_URL="",
             REDIS_URL="",
         )

@@ -10,8 +10,10 @@ import pytest
 from django.core.management import CommandError, call_command
 from redis import Redis as RedisClient
 
+from classifier.encoder.folders import DEFAULT_ENCODER
 from soundsearch import relabel, search, similar
-from soundsearch.models import Entry, Job
+from soundsearch.indexing.status import status
+from soundsearch.models import Analysis, Entry, Job
 from soundsearch.work import publishing
 from tests.app.test_examples import send
 from tests.faults.test_faults import hold
@@ -107,3 +109,23 @@ def test_a_running_analysis_holds_no_message_that_the_broker_could_time_out(
         hold(library)
         wait_for(lambda: not broker.hlen("unacked"), seconds=5)
         assert Job.objects.exists()
+
+
+def test_a_worker_fetches_the_encoder_on_first_need(
+    library, redis, configure, checkpoint, empty_cache
+):
+    configure(ENCODER=str(checkpoint))
+    with Worker():
+        for number in range(3):
+            library.upload(audio=clip("door", number))
+        wait_for(lambda: Analysis.objects.exclude(encoder_key="").count() == 3)
+
+
+def test_a_worker_without_the_hub_uses_the_light_model_and_says_why(
+    library, redis, configure, empty_cache
+):
+    configure(ENCODER=DEFAULT_ENCODER)
+    with Worker(concurrency=1):
+        sound = library.upload(audio="door")
+        wait_for(lambda: library.entry(sound).label == "impact")
+    assert "Cannot download laion/clap-htsat-fused" in status().encoder_note

@@ -32,6 +32,8 @@ class Command(base.Command):
         write(f"Model {now.model}. Last reconcile: {last}.")
         if now.awaiting_rescore:
             write(f"{now.awaiting_rescore:,} sounds are still to be re-scored by that model.")
+        if now.without_embedding:
+            write(f"{now.without_embedding:,} sounds have no embedding. {now.encoder_note}")
         for problem in now.problems:
             # repr() keeps a title's control characters away from the terminal.
             write(f"{problem.state} #{problem.id} {problem.title!r}: {problem.reason}")

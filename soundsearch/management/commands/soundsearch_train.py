@@ -32,7 +32,7 @@ class Command(base.Command):
                 self._activate(candidate, options["force"])
         except candidates.CannotProceed as error:
             raise CommandError(error) from error
-        total = rescoring.outdated(active_model()).count()
+        total = rescoring.outdated().count()
         with tqdm(desc="Re-scoring", total=total, disable=None) as bar:
             for count in rescoring.batches():
                 bar.update(count)

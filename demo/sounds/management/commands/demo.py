@@ -16,7 +16,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from django.core.wsgi import get_wsgi_application
 
-from classifier.errors import DatasetError
+from classifier.encoder.fetching import fetch
+from classifier.errors import DatasetError, EncoderError
 from demo.secrets import stored_secret
 from demo.sounds import importing
 from demo.sounds.models import Sound
@@ -42,6 +43,7 @@ class Command(BaseCommand):
         with server, suppress(KeyboardInterrupt):
             call_command("migrate", verbosity=0)
             self._import(folder)
+            self._fetch_encoder()
             login = _admin_login()
             try:
                 call_command("soundsearch_index")
@@ -57,6 +59,14 @@ class Command(BaseCommand):
                 )
                 self.stdout.flush()
                 raise CommandError(f"The worker stopped with status {worker.wait()}.")
+
+    def _fetch_encoder(self) -> None:
+        """A worker would do this by itself, but could show no progress."""
+        try:
+            if name := settings.SOUNDSEARCH["ENCODER"]:
+                fetch(str(name))
+        except EncoderError as error:
+            self.stderr.write(f"{error} The demo goes on with the light model.")
 
     def _import(self, folder: Path | None) -> None:
         if folder is None and Sound.objects.exists():
