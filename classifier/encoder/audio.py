@@ -17,6 +17,8 @@ _WINDOW = 10 * FRAME_RATE
 # Two strips hold 5 s. The allowance keeps a codec's padding from doubling the work.
 _LONGEST_IN_TWO_STRIPS = 510
 _SHORTEST_REMAINDER = 30
+# About 90 dB under the peak, so that digital silence, dither and a codec's noise look alike.
+_FLOOR_DECIBELS = -50
 
 
 def encoder_features(encoder: Encoder) -> FeatureSet:
@@ -38,14 +40,29 @@ def features_for(key: str, encoder: Encoder | None) -> FeatureSet:
 def embed_audio(encoder: Encoder, samples: np.ndarray) -> np.ndarray:
     """A short sound is repeated, as in CLAP's training. A long one is pooled over windows."""
     hop = RATE // FRAME_RATE
-    decibels = log_mel(np.pad(samples, (0, -len(samples) % hop)), RATE, "wrap")[:-1]
+    decibels = _seamless(log_mel(np.pad(samples, (0, -len(samples) % hop)), RATE, "wrap")[:-1])
     rows, weights = [], []
     for start in range(0, max(len(decibels) - _SHORTEST_REMAINDER, 1), _WINDOW):
         end = min(start + _WINDOW, len(decibels))
         # The last window reaches back to stay whole, and counts only for what is new in it.
         rows.append(embed_frames(encoder, decibels[max(end - _WINDOW, 0) : end]))
-        weights.append((end - start) * np.sqrt(samples[start * hop : end * hop].std()) + 1e-9)
+        weights.append((end - start) * np.mean(10 ** (decibels[start:end] / 10)) ** 0.25)
     return pooled(encoder, np.stack(rows), np.array(weights))
+
+
+def _seamless(decibels: np.ndarray) -> np.ndarray:
+    """Remove what a codec or a cut leaves at the ends, which repeating would put in the middle.
+
+    CLAP takes a gap of 20 ms in steady rain for another sound altogether.
+    """
+    decibels = np.maximum(decibels, _FLOOR_DECIBELS)
+    level = 10 * np.log10(np.sum(10 ** (decibels / 10), axis=1))
+    first, last = np.flatnonzero(level >= np.percentile(level, 10) - 3)[[0, -1]]
+    decibels = decibels[first : last + 1]
+    if len(decibels) > 20:
+        ends = [0, 1, -2, -1]
+        decibels[ends] = np.minimum(decibels[ends], decibels[2:-2].max(axis=0))
+    return decibels
 
 
 def embed_frames(encoder: Encoder, decibels: np.ndarray) -> np.ndarray:

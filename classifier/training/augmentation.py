@@ -17,6 +17,15 @@ def augment(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.n
     return band_limited(samples, rate, random).astype(np.float32)
 
 
+def augment_gently(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
+    """Only another cut, over faint noise. To CLAP, another speed or room is another sound."""
+    if len(samples) < _REPEATABLE_SECONDS * rate:
+        samples = _repeated(samples, rate, random)
+    else:
+        samples = _cropped(samples, round(random.uniform(1.5, 5) * rate), random)
+    return over_noise(samples, rate, random.uniform(25, 50), random).astype(np.float32)
+
+
 def varied(samples: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
     """Another take: its speed, its cut, its room and its microphone."""
     samples = _at_speed(samples, rate, 2 ** random.uniform(-1 / 3, 1 / 3))

@@ -16,7 +16,7 @@ from classifier.errors import DatasetError, SkippedAudio, UnreadableAudio
 from classifier.features import FeatureSet
 from classifier.models.kernel import Phrases
 from classifier.taxonomy import KINDS, LABELS, MATERIALS
-from classifier.training.augmentation import augment
+from classifier.training.augmentation import augment, augment_gently
 from classifier.training.dataset import Clip
 from classifier.training.training_set import TrainingSet
 
@@ -79,7 +79,8 @@ def file_features(
         samples = read_samples(path, rate)
     except (UnreadableAudio, SkippedAudio, OSError) as error:
         return str(error)
-    variants = (augment(samples, rate, np.random.default_rng([seed, n])) for n in range(copies))
+    vary = augment_gently if features.embed_phrases else augment
+    variants = (vary(samples, rate, np.random.default_rng([seed, n])) for n in range(copies))
     return np.stack([features(samples), *(features(prepare(v, rate, rate)) for v in variants)])
 
 

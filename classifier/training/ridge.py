@@ -18,7 +18,7 @@ _MAX_CENTRES = 2500
 _INNER_FOLDS = 4
 _BLOCK = 2000
 # Held-out clips would choose less, but the phrases matter most on sounds unlike the training set.
-_PHRASE_WEIGHT = 1.5
+_PHRASE_WEIGHT = 2.0
 
 
 def fit_ridge(examples: TrainingSet) -> KernelClassifier:
