@@ -1,103 +1,145 @@
 """Fill the benchmark site with any number of analysed sounds.
 
-Titles and tags are Freesound's, in a cycle. A sound's features are a blend of two shipped training
-examples, and give its label and vector. One sound in ten is hidden. Three in ten last over 20 s,
-and a third of those have three moments.
+Titles and tags are Freesound's, in a cycle. A sound's vectors are a blend of two shipped training
+examples with some noise, and the first gives its label. One sound in ten is hidden. Three in ten
+last over 20 s, and a third of those have three moments. Half are in packs of 20.
+
+Rows are inserted in bulk, with the columns that the app's own `Snapshot` gives. `check` then has
+the app compare some of them with the host's sounds.
 """
 
 import csv
 import gzip
 import json
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection, transaction
-from django.utils import timezone
 from tqdm import trange
 
-from benchmarks import SOUNDS
-from classifier.models.similarity import load_space
+from benchmarks import SOUNDS, thinned
+from classifier.encoder.space import load_embedding_space
+from classifier.models.archive import SHIPPED_CLAP
+from classifier.models.similarity import load_space, unit
 from classifier.taxonomy import EVENTS, GAVER_EVENTS, KINDS
 from classifier.training.training_set import load_training_set
 
 _BATCH = 10_000
-_examples = cache(load_training_set)
+_PACK, _AUTHORS = 20, 30_000
+LICENCES = ["cc0", "by", "by-nc", "sampling"]
+_START = datetime(2005, 1, 1, tzinfo=timezone.utc)
 
 
+@cache
 def freesound_texts() -> list[dict[str, str]]:
     with gzip.open(SOUNDS / "freesound_text.csv.gz", "rt", encoding="utf-8", newline="\n") as file:
         # Some titles end in a stray carriage return.
-        return list(csv.DictReader(line.replace("\r", "") for line in file))
+        return thinned(list(csv.DictReader(line.replace("\r", "") for line in file)), 600)
 
 
 def grow(size: int, *, features: bool = False) -> None:
     """Add sounds until there are `size`. Features take much room, and few benchmarks read them."""
-    from soundsearch.models import Entry, Moment, Vector
-    from tests.hosts.plain.models import Sound
+    from soundsearch import models
+    from tests.hosts.freesound.models import Pack, Sound, SoundTag, Tag
 
-    Path(settings.MEDIA_ROOT, "stand-in.wav").open("a").close()
-    on_postgresql = connection.vendor == "postgresql"
-    if on_postgresql:  # Building it afterwards is far quicker than keeping it up.
-        connection.cursor().execute("DROP INDEX IF EXISTS soundsearch_entry_words")
-    for start in trange(Sound.objects.count(), size, _BATCH, desc="Filling", disable=None):
+    if not Tag.objects.exists():
+        _insert(Tag, id=list(_tags().values()), name=list(_tags()))
+    if (count := Sound.objects.count()) >= size:
+        return
+    for start in trange(count, size, _BATCH, desc="Filling", disable=None):
         with transaction.atomic():
             _add(list(range(start + 1, min(start + _BATCH, size) + 1)), features)
+    tables = [Sound, SoundTag, Tag, Pack, models.Entry, models.Moment, models.Vector]
     with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(
-            no_style(), [Sound, Entry, Moment, Vector]
-        ):
+        for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
-        if on_postgresql:
-            cursor.execute("SET maintenance_work_mem = '1GB'")
-            cursor.execute(
-                "CREATE INDEX soundsearch_entry_words ON soundsearch_entry USING gin (words)"
-            )
+        if connection.vendor == "postgresql":
             cursor.execute("VACUUM ANALYZE")  # As autovacuum would.
+    # No change was logged, so every index must start again.
+    models.Change.objects.all().delete()
+    check()
+
+
+def check() -> None:
+    from soundsearch.indexing import sync
+    from soundsearch.models import Priority
+    from soundsearch.sources import get_source
+
+    source = get_source()
+    sounds = list(source.loaded().order_by("-pk")[:100])
+    changes = sync.sync(sounds, source, Priority.BACKFILL, ask_storage=False)
+    assert changes == sync.Changes(), changes
 
 
 @cache
-def _texts() -> list[tuple[Any, str, Any]]:
-    """Each text as a sound, with its version and its terms."""
-    from soundsearch.indexing.sync import Snapshot
-    from soundsearch.sources import get_source
-    from tests.hosts.plain.models import Sound
+def _tags() -> dict[str, int]:
+    names = sorted({tag for row in freesound_texts() for tag in _tags_of(row)})
+    return {name: number for number, name in enumerate(names, 1)}
 
-    source = get_source()
-    sounds = [Sound(title=row["title"], keywords=row["tags"] + ";") for row in freesound_texts()]
-    snapshots = (Snapshot.of(sound, source) for sound in sounds)
-    return [
-        (s, snap.text_version, snap.document()) for s, snap in zip(sounds, snapshots, strict=True)
-    ]
+
+def _tags_of(row: dict[str, str]) -> list[str]:
+    return sorted({tag.strip() for tag in row["tags"].split(";")} - {""})
+
+
+@cache
+def _text(number: int) -> tuple[Any, dict[str, str]]:
+    from soundsearch.indexing.snapshots import Snapshot
+
+    row = freesound_texts()[number]
+    snapshot = Snapshot(row["title"], _tags_of(row), "", [], None, 0, "", "")
+    return snapshot, snapshot.terms()
 
 
 def _add(ids: list[int], features: bool) -> None:
     from soundsearch import models
-    from soundsearch.backends.text import text_index
+    from soundsearch.engines import schema
     from soundsearch.learning.active_model import active_model
-    from soundsearch.sources import audio_files, get_source
-    from tests.hosts.plain.models import Sound
+    from soundsearch.sources import fields
+    from soundsearch.text.words import index_terms
+    from tests.hosts.freesound.models import Pack, Sound, SoundTag
 
     random, count = np.random.default_rng(ids[0]), len(ids)
-    sounds, versions, documents = zip(*(_texts()[pk % len(_texts())] for pk in ids), strict=True)
-    labels, blends = _blends(count, random)
-    predicted = {"label": labels, "probability": random.beta(3, 1.5, count).tolist()}
+    texts, terms = zip(*(_text(pk % len(freesound_texts())) for pk in ids), strict=True)
     seconds = random.lognormal(2, 2, count).tolist()
     downloads = random.lognormal(4, 1.7, count).astype(int).tolist()
+    packs = [(pk - 1) // _PACK + 1 if (pk - 1) // _PACK % 2 else None for pk in ids]
+    own = {
+        "author": [f"user{n}" for n in (random.random(count) ** 3 * _AUTHORS).astype(int)],
+        "licence": random.choice(LICENCES, count, p=[0.5, 0.3, 0.15, 0.05]).tolist(),
+        "pack": [pack and f"set{pack}" for pack in packs],
+        "samplerate": random.choice([44_100.0, 48_000.0, 96_000.0], count).tolist(),
+        "created": [_START + timedelta(minutes=10 * pk) for pk in ids],
+    }
+    new_packs = sorted(set(packs) - {None})
+    _insert(Pack, id=new_packs, name=[f"set{pack}" for pack in new_packs])
     _insert(
         Sound,
         id=ids,
-        title=[sound.title for sound in sounds],
-        keywords=[sound.keywords for sound in sounds],
-        file="stand-in.wav",
-        seconds=seconds,
-        downloads=downloads,
-        is_public=(random.random(count) > 0.1).tolist(),
+        original_filename=[text.title for text in texts],
+        duration=seconds,
+        num_downloads=downloads,
+        moderation_state=np.where(random.random(count) > 0.1, "OK", "PE").tolist(),
+        username=own["author"],
+        license=own["licence"],
+        pack_id=packs,
+        samplerate=own["samplerate"],
+        created=list(map(connection.ops.adapt_datetimefield_value, own["created"])),
     )
+    tagged = [(pk, _tags()[tag]) for pk, text in zip(ids, texts, strict=True) for tag in text.tags]
+    _insert(SoundTag, sound_id=[pk for pk, _ in tagged], tag_id=[tag for _, tag in tagged])
+
+    declared, terms_of = list(fields.declared().values()), cache(lambda name: index_terms([name]))
+    snapshots = [
+        replace(text, values=[(f, [v for v in [own[f.name][n]] if v]) for f in declared])
+        for n, text in enumerate(texts)
+    ]
+    names = zip(own["author"], own["pack"], strict=True)
+    labels, timbre, encoded = _blends(count, random)
+    predicted = {"label": labels, "probability": random.beta(3, 1.5, count).tolist()}
     _insert(
         models.Entry,
         id=ids,
@@ -107,37 +149,41 @@ def _add(ids: list[int], features: bool) -> None:
         downloads=downloads,
         doubt=random.random(count).tolist(),
         state="done",
-        text_version=list(versions),
-        audio_version=audio_files.version(Sound(file="stand-in.wav"), get_source()),
-        tag_terms=[f" {' '.join(document.tags)} " for document in documents],
-        title_terms=[f" {' '.join(document.title)} " for document in documents],
+        text_version=[snapshot.text_version for snapshot in snapshots],
+        facts=[snapshot.facts() for snapshot in snapshots],
+        other_terms=[
+            " ".join(t for name in pair if name for t in terms_of(name)) for pair in names
+        ],
+        **{name: [each[name] for each in terms] for name in (*schema.TEXT[:2], schema.WORDS)},
         **predicted,
     )
-    stored = list(map(models.packed, blends)) if features else b""
     _insert(
         models.Analysis,
         entry_id=ids,
-        feature_key=_examples().key,
+        feature_key=load_space().features,
         peaks=bytes(600),
-        features=stored,
+        features=b"",
+        encoder_key=load_embedding_space().features,
+        encoder_features=[models.packed(row, models.HALVES) for row in encoded]
+        if features
+        else b"",
     )
     _insert(
         models.Prediction,
         entry_id=ids,
         model=active_model().id,
-        kind_probabilities=[json.dumps(dict.fromkeys(KINDS, 1 / 3))] * count,
-        event_probabilities=[json.dumps(dict.fromkeys(EVENTS, 1 / 12))] * count,
+        kind_probabilities=[json.dumps(dict.fromkeys(KINDS, 0.3))] * count,
+        event_probabilities=[json.dumps(dict.fromkeys(EVENTS, 0.1))] * count,
         **predicted,
     )
-    _add_vectors(blends, entry_id=ids)
+    _add_vectors(timbre, encoded, entry_id=ids)
     _add_moments([pk for pk, length in zip(ids, seconds, strict=True) if length > 20][::3], random)
-    text_index("default").write(dict(zip(ids, documents, strict=True)))
 
 
 def _add_moments(recordings: list[int], random: np.random.Generator) -> None:
     from soundsearch.models import Moment
 
-    count, first = 3 * len(recordings), Moment.objects.count() + 1
+    count, first = 3 * len(recordings), _next_id(Moment)
     ids, starts = list(range(first, first + count)), [1.0, 5.0, 9.0] * len(recordings)
     labels = random.choice(GAVER_EVENTS, count).tolist()
     _insert(
@@ -153,37 +199,53 @@ def _add_moments(recordings: list[int], random: np.random.Generator) -> None:
         rank=1,
         peaks=bytes(150),
     )
-    _add_vectors(_blends(count, random)[1], moment_id=ids)
+    _add_vectors(*_blends(count, random)[1:], moment_id=ids)
 
 
-def _add_vectors(features: np.ndarray, **owner: list[int]) -> None:
-    from soundsearch.models import Vector, packed
+def _add_vectors(timbre: np.ndarray, encoded: np.ndarray, **owner: list[int]) -> None:
+    from soundsearch.models import HALVES, Vector, packed
 
-    first = (Vector.objects.order_by("-pk").values_list("pk", flat=True).first() or 0) + 1
+    first, space = _next_id(Vector), load_embedding_space()
     _insert(
         Vector,
-        id=list(range(first, first + len(features))),
+        id=list(range(first, first + len(timbre))),
         space=load_space().id,
-        stored_at=timezone.now() - timedelta(days=1),
-        data=list(map(packed, load_space().embed(features))),
+        stored_at=_START,
+        data=list(map(packed, timbre)),
+        embedding_space=space.id,
+        embedding=[packed(row, HALVES) for row in space.place(encoded)],
         **owner,
     )
 
 
-def _blends(count: int, random: np.random.Generator) -> tuple[list[str], np.ndarray]:
-    examples = _examples()
-    first, second = random.integers(len(examples), size=(2, count))
-    blends = 0.7 * examples.features[first] + 0.3 * examples.features[second]
-    return examples.labels[first].tolist(), blends
+@cache
+def _examples() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    light, clap = load_training_set(), load_training_set(SHIPPED_CLAP)
+    timbre = load_space().embed(light[light.original].features)
+    return clap.labels, timbre[clap.clips], clap.features
+
+
+def _blends(count: int, random: np.random.Generator) -> tuple[list[str], np.ndarray, np.ndarray]:
+    labels, timbre, encoded = _examples()
+    first, second = random.integers(len(labels), size=(2, count))
+    timbre, encoded = (0.7 * rows[first] + 0.3 * rows[second] for rows in (timbre, encoded))
+    timbre += 0.02 * random.standard_normal(timbre.shape, np.float32)
+    encoded[:, -512:] += 0.02 * random.standard_normal((count, 512), np.float32)
+    return labels[first].tolist(), unit(timbre), encoded
+
+
+def _next_id(model: Any) -> int:
+    return (model.objects.order_by("-pk").values_list("pk", flat=True).first() or 0) + 1
 
 
 def _insert(model: Any, /, **columns: Any) -> None:
     """Many times quicker than `bulk_create`. A column is a list, or one value for all rows."""
     size = max(len(values) for values in columns.values() if isinstance(values, list))
     for field in model._meta.concrete_fields:
-        values = columns.setdefault(field.attname, field.get_default())
-        if not isinstance(values, list):
-            columns[field.attname] = [field.get_db_prep_save(values, connection)] * size
+        if field.attname in columns or not field.primary_key:
+            values = columns.setdefault(field.attname, field.get_default())
+            if not isinstance(values, list):
+                columns[field.attname] = [field.get_db_prep_save(values, connection)] * size
     target = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
     rows = zip(*columns.values(), strict=True)
     with connection.cursor() as cursor:

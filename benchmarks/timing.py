@@ -1,5 +1,6 @@
 import time
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,14 @@ def milliseconds(action: Callable[[Any], object], cases: Iterable[Any]) -> dict[
         started = time.perf_counter()
         action(case)
         times.append(1000 * (time.perf_counter() - started))
-    return {"median ms": round(np.median(times)), "p95 ms": round(np.percentile(times, 95))}
+    return {"median ms": np.median(times), "p95 ms": np.percentile(times, 95)}
 
 
-def ask(parameters: dict[str, Any]) -> dict[str, Any]:
+_client = cache(Client)
+
+
+def ask(parameters: dict[str, Any], url: str = API) -> dict[str, Any]:
     """A whole API request, through middleware, visibility, counts and serialisation."""
-    response = Client().get(API, parameters)
+    response = _client().get(url, parameters)
     assert response.status_code == 200, (parameters, response.content)
     return response.json()

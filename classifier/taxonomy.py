@@ -14,6 +14,7 @@ EVENTS = (*GAVER_EVENTS, OTHER)
 
 # A label is the most specific name for a sound: its event if it is environmental, else its kind.
 LABELS = (*EVENTS, "speech", "music")
+CLASS_NAMES = (*LABELS, *MATERIALS, ENVIRONMENTAL)
 
 
 def kind_of(label: str) -> str:

@@ -5,22 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from soundsearch.indexing.entry_points import enqueue, relabel
-    from soundsearch.retrieval import search, similar, timeline
+    from soundsearch.retrieval import Results, search, similar, suggest, timeline
     from soundsearch.signals import sound_classified, sound_relabelled
 
 __all__ = [
+    "Results",
     "enqueue",
     "relabel",
     "search",
     "similar",
     "sound_classified",
     "sound_relabelled",
+    "suggest",
     "timeline",
 ]
 
 _HOMES = {
     "enqueue": "indexing.entry_points",
+    "Results": "retrieval",
     "search": "retrieval",
+    "suggest": "retrieval",
     "similar": "retrieval",
     "timeline": "retrieval",
     "relabel": "indexing.entry_points",

@@ -1,5 +1,6 @@
 """System checks that say how to mend a wrong set-up."""
 
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from django.core import checks
 from django.core.checks import CheckMessage, Error
 from django.core.exceptions import FieldError, ValidationError
 from django.db import connections, router
-from django.db.models import CharField, FileField, TextField
+from django.db.models import CharField, DateField, FileField, TextField
 from django.http import HttpRequest
 from django.template import TemplateDoesNotExist
 from django.template.loader import get_template
@@ -24,10 +25,11 @@ from classifier.errors import ModelError
 from classifier.models.model import load_model
 from classifier.taxonomy import LABELS
 from soundsearch import conf
-from soundsearch.backends.text import INDEXES
 from soundsearch.models import database
 from soundsearch.models.encoder import local_encoder
-from soundsearch.sources import GETTERS, SoundSource, get_source
+from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.forms import SearchForm
+from soundsearch.sources import GETTERS, SoundSource, fields, get_source
 from soundsearch.views.layout import base_template
 
 
@@ -40,6 +42,7 @@ def check_setup(**kwargs: Any) -> list[CheckMessage]:
     source = get_source()
     return [
         *_check_fields(source),
+        *_check_own_fields(source),
         *_check_visibility(source),
         *_check_database(source),
         *_check_model(),
@@ -123,6 +126,51 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
         )
 
 
+def _check_own_fields(source: SoundSource) -> Iterator[Error]:
+    taken = {*SearchForm.base_fields, *(f.name for f in dataclasses.fields(Criteria))}
+    taken |= {
+        "duration",
+        "downloads",
+        "length",
+        "class",
+        "request",
+        "wait",
+        "compare",
+        "was",
+        "format",
+    }
+    for name, field in fields.declared().items():
+        problem = _field_problem(field, source.model)
+        if name in taken or name.startswith(("min_", "max_")):
+            problem = "has the name of one of search's own parameters"
+        if problem:
+            yield Error(
+                f'SOUNDSEARCH["FIELDS"][{name!r}] {problem}.',
+                'Declare a field as in "author": {"choice": "user__username"}.',
+                id="soundsearch.E010",
+            )
+
+
+def _field_problem(field: fields.Field, model: Any) -> str | None:
+    path = field.path(model)
+    names = [] if callable(field.source) else field.source.split("__")
+    owner = path[-1].related_model if path else model
+    if len(path) < len(names):
+        is_missing = owner is not None and not hasattr(owner, names[len(path)])
+        return (
+            f"names {names[len(path)]!r}, which {owner._meta.label} lacks" if is_missing else None
+        )
+    if path and field.kind == "date" and not isinstance(path[-1], DateField):
+        return "is a date, and names a field that is not one"
+    if (
+        path
+        and field.kind == "number"
+        and (owner or isinstance(path[-1], CharField | TextField | DateField))
+    ):
+        return "is a number, and names a field that is not one"
+    return None
+
+
 def _check_visibility(source: SoundSource) -> Iterator[Error]:
     if source.overrides("visible"):
         return
@@ -141,9 +189,9 @@ def _check_visibility(source: SoundSource) -> Iterator[Error]:
 
 def _check_database(source: SoundSource) -> Iterator[Error]:
     connection = connections[database()]
-    if connection.vendor not in INDEXES:
+    if connection.vendor not in ("postgresql", "sqlite"):
         yield Error(
-            f"Sound search has no text index for {connection.display_name}.",
+            f"Sound search does not support {connection.display_name}.",
             "Use PostgreSQL or SQLite.",
             id="soundsearch.E007",
         )

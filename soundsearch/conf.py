@@ -1,6 +1,7 @@
 """The app's settings: `SOUNDSEARCH_SOUND_MODEL`, and the `SOUNDSEARCH` dict."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -13,9 +14,9 @@ from django.db.models import Q
 from classifier.encoder.folders import DEFAULT_ENCODER
 from classifier.limits import MAX_SECONDS
 from classifier.segmentation.moments import THRESHOLDS
-from classifier.taxonomy import LABELS
 
 MAX_PAGE_SIZE = 150
+FIELD_KINDS = ("choice", "number", "date", "group", "text")
 
 
 def _option(default: Any, expected: str, is_valid: Callable[[Any], bool]) -> Any:
@@ -44,8 +45,20 @@ def _is_texts(value: Any) -> bool:
 
 def _is_synonyms(value: Any) -> bool:
     return isinstance(value, Mapping) and all(
-        label in LABELS and _is_texts(words) and all(len(word.split()) == 1 for word in words)
-        for label, words in value.items()
+        isinstance(word, str) and _is_texts(others) for word, others in value.items()
+    )
+
+
+def _is_fields(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(
+        isinstance(name, str)
+        and re.fullmatch("[a-z][a-z0-9_]*", name)
+        and isinstance(given, Mapping)
+        and len(kinds := given.keys() - {"label", "searchable"}) == 1
+        and all(
+            k in FIELD_KINDS and (isinstance(given[k], str) or callable(given[k])) for k in kinds
+        )
+        for name, given in value.items()
     )
 
 
@@ -60,6 +73,12 @@ class Options:
     DESCRIPTION_FIELD: str | None = _field_name()
     DURATION_FIELD: str | None = _field_name()
     DOWNLOADS_FIELD: str | None = _field_name()
+    FIELDS: Mapping[str, Mapping[str, Any]] = _option(
+        {},
+        'a dict such as {"licence": {"choice": "licence__name"}}, with names in lower case, '
+        f"in which each field has one of the keys {', '.join(FIELD_KINDS)}",
+        _is_fields,
+    )
     VISIBLE: Mapping[str, Any] | Q | str | None = _option(
         None,
         'a filter such as {"is_public": True}, a Q object, or "all"',
@@ -81,7 +100,7 @@ class Options:
     )
     SYNONYMS: Mapping[str, Sequence[str]] = _option(
         {},
-        f'lists of single words such as {{"impact": ["wallop"]}}, under {", ".join(LABELS)}',
+        'lists of words such as {"impact": ["wallop"], "car": ["automobile"]}',
         _is_synonyms,
     )
     API_PERMISSIONS: Sequence[str] | None = _option(

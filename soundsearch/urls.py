@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from soundsearch.models.transactions import without_request_transaction
 from soundsearch.views.query_files import send_example
-from soundsearch.views.search import search_page
+from soundsearch.views.search import search_page, suggestions
 from soundsearch.views.timeline import timeline_page
 
 app_name = "soundsearch"
@@ -10,6 +10,7 @@ app_name = "soundsearch"
 urlpatterns = without_request_transaction(
     [
         path("", search_page, name="search"),
+        path("suggest/", suggestions, name="suggest"),
         path("example/", send_example, name="example"),
         path("sounds/<path:key>/timeline/", timeline_page, name="timeline"),
         path("api/", include("soundsearch.api.urls")),

@@ -18,14 +18,14 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture
 def library(transactional_db, settings, tmp_path, monkeypatch):
-    from soundsearch.backends.vectors import matrix
+    from soundsearch.query_files import storage
     from soundsearch.work import publishing
     from tests.library import Library
 
     settings.MEDIA_ROOT = tmp_path / "media"
     settings.MEDIA_ROOT.mkdir()
     settings.SOUNDSEARCH = {**settings.SOUNDSEARCH, "VECTOR_CACHE": str(tmp_path / "vectors")}
-    monkeypatch.setattr(matrix, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(storage, "PURGE_EVERY_SECONDS", 0)
     monkeypatch.setattr(publishing, "_resting_until", 0.0)
     library = Library()
     library.messages()

@@ -14,11 +14,12 @@ from classifier.models.model import Prediction
 from classifier.models.similarity import DIMENSIONS, load_space, unit
 from classifier.segmentation.moments import Moment
 from classifier.taxonomy import EVENTS, KINDS, LABELS, kind_of
-from soundsearch.backends.vectors import vector_index
+from soundsearch.engines import pgvector
 from soundsearch.indexing.entry_points import enqueue
 from soundsearch.labelling import effective_label
 from soundsearch.labelling.moments import replace_moments
 from soundsearch.models import Analysis, Entry, Job, State, Vector, packed
+from soundsearch.models.changes import record
 from soundsearch.sources import audio_files, get_source
 from tests.hosts import app
 from tests.sounds import clip
@@ -65,6 +66,7 @@ class Library:
         events = dict.fromkeys(EVENTS, rest) | ({} if label in KINDS else {label: probability})
         effective_label.prediction_row(entry.get().pk, Prediction(kinds, events), "test").save()
         effective_label.update([entry.get().pk])
+        record([entry.get().pk])
         if vector is not None:
             self.place(sound, vector)
         return sound
@@ -73,7 +75,8 @@ class Library:
         """Put a sound in the similarity space, by its first few coordinates."""
         data = packed(unit(np.pad(np.array(vector, dtype=float), (0, DIMENSIONS - len(vector)))))
         place = {"space": load_space().id, "data": data}
-        vector_index().stored([Vector.objects.update_or_create(place, entry=self.entry(sound))[0]])
+        pgvector.stored([Vector.objects.update_or_create(place, entry=self.entry(sound))[0]])
+        record([self.entry(sound).pk])
 
     def add_moments(self, sound, *moments):
         """Each is (start, end, event, probability), and perhaps the name of a physical model."""

@@ -10,7 +10,7 @@ from classifier.models.kernel import Scaling
 
 SPACE_FILE = "similarity.npz"
 DIMENSIONS = 128
-_AWAY = 0.5
+_AWAY = 0.3
 TIMBRE_SHARE = 0.25
 """Of the similarity of two sounds that both have an embedding. The rest is the embeddings'."""
 
@@ -54,8 +54,12 @@ def joined(timbre: np.ndarray, embedding: np.ndarray) -> np.ndarray:
 
 def refined(example: np.ndarray, more: np.ndarray, less: np.ndarray) -> np.ndarray:
     """Rocchio's feedback: the mean of the example and the liked, moved away from the disliked."""
-    query = np.vstack([example, more]).mean(axis=0)
-    return unit(query - _AWAY * less.mean(axis=0) if len(less) else query)
+    query = unit(np.vstack([example, more]).mean(axis=0))
+    if not len(less):
+        return query
+    # Only what differs is taken away. A disliked neighbour is mostly the query itself.
+    disliked = less.mean(axis=0)
+    return unit(query - _AWAY * (disliked - (disliked @ query) * query))
 
 
 def consensus(vectors: np.ndarray) -> np.ndarray:

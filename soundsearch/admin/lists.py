@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ActionForm
@@ -17,17 +18,22 @@ from classifier.taxonomy import GAVER_EVENTS
 from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
 from soundsearch.admin.base import ModeratorAdmin
-from soundsearch.backends.text import text_index
+from soundsearch.engines.conditions import all_of
 from soundsearch.indexing.reconciling import requeue
 from soundsearch.labelling import label_files, review
 from soundsearch.models import Correction, Entry, Priority
+from soundsearch.models.lookups import id_list
+from soundsearch.retrieval import SearchUnavailable
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.query import read
 from soundsearch.retrieval.results import Hit, results_by_hit
+from soundsearch.retrieval.searching import searching
+from soundsearch.retrieval.words import Words, without
 from soundsearch.text.vocabulary import CLASSES, LABEL_CHOICES
 from soundsearch.work import publishing
 
 MAX_BULK = 2000
+_MOST_FOUND = 500_000
 
 
 class _SoundActionForm(ActionForm):
@@ -42,6 +48,20 @@ class _MomentActionForm(ActionForm):
     )
 
 
+def entries_with_text(query: str, request: HttpRequest) -> np.ndarray:
+    """Hidden ones too. The caller limits them to what the moderator may see."""
+    reading = read(query[:MAX_QUERY_LENGTH], literal=True)
+    wanted = all_of(Words(reading.required).matches(), without(reading.excluded, literal=True))
+    try:
+        with searching(request) as index:
+            if (found := index.items.entries(wanted, _MOST_FOUND)) is not None:
+                return found
+        messages.error(request, _("Over %d sounds match. Add a word.") % _MOST_FOUND)
+    except SearchUnavailable as error:
+        messages.error(request, str(error))
+    return np.zeros(0, int)
+
+
 class _LabelledAdmin(ModeratorAdmin):
     search_fields = ("label",)  # Only makes the box appear: the text index does the searching.
     path_to_entry = ""
@@ -54,12 +74,9 @@ class _LabelledAdmin(ModeratorAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        reading = read(search_term[:MAX_QUERY_LENGTH], literal=True)
-        index = text_index(queryset.db)
-        if reading.required:
-            queryset = queryset.filter(index.has_all(reading.required, self.path_to_entry))
-        if reading.excluded:
-            queryset = queryset.exclude(index.has_any(reading.excluded, self.path_to_entry))
+        if search_term.strip():
+            found = id_list(entries_with_text(search_term, request).tolist())
+            queryset = queryset.filter(**{f"{self.path_to_entry}pk__in": found})
         return queryset, False
 
     def change_view(

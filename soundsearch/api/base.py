@@ -10,20 +10,24 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
 from soundsearch.conf import options
+from soundsearch.retrieval import SearchError, SearchUnavailable
 from soundsearch.sources import get_source
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def documented(**description: Any) -> Callable[[Method], Method]:
+def documented(
+    schema: type[AutoSchema] = AutoSchema, **description: Any
+) -> Callable[[Method], Method]:
     """`extend_schema`, for a host whose `DEFAULT_SCHEMA_CLASS` need not be drf-spectacular's."""
 
     def decorate(method: Method) -> Method:
-        vars(method)["kwargs"] = {"schema": AutoSchema}
+        vars(method)["kwargs"] = {"schema": schema}
         return extend_schema(**description)(method)
 
     return decorate
@@ -63,6 +67,13 @@ class SoundSearchView(APIView):
         if request.user is None and apps.is_installed("django.contrib.auth"):
             # The host's `visible` is written for its pages, where a visitor always has a user.
             request.user = import_string("django.contrib.auth.models.AnonymousUser")()
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, SearchUnavailable):
+            return Response({"detail": str(error)}, error.status, headers={"Retry-After": "10"})
+        if isinstance(error, SearchError):
+            return Response({error.parameter: [str(error)]}, error.status)
+        return super().handle_exception(error)
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         # An export's format is set by its parameter, whatever the `Accept` header lists.

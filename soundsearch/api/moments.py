@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from classifier.segmentation.export import FORMATS
 from classifier.taxonomy import GAVER_EVENTS
 from soundsearch.api.base import SoundSearchView, documented
-from soundsearch.retrieval import SearchError, timeline
+from soundsearch.retrieval import timeline
 from soundsearch.views.timeline import export_response
 
 
@@ -40,10 +40,7 @@ class MomentsView(SoundSearchView):
     )
     def get(self, request: Request, key: str) -> HttpResponse:
         """The moments of a long recording."""
-        try:
-            found = timeline(key, request=request, threshold=request.query_params.get("threshold"))
-            if name := request.query_params.get("export"):
-                return export_response(found, name)
-        except SearchError as error:
-            return Response({error.parameter: [str(error)]}, error.status)
+        found = timeline(key, request=request, threshold=request.query_params.get("threshold"))
+        if name := request.query_params.get("export"):
+            return export_response(found, name)
         return Response(TimelineSerializer(found).data)

@@ -1,39 +1,51 @@
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, inline_serializer
 from rest_framework.exceptions import NotFound
+from rest_framework.fields import CharField, ListField
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from soundsearch.api.base import SoundSearchView, documented
 from soundsearch.api.serializers import PageSerializer
-from soundsearch.retrieval import NotAnalysed, SearchError
-from soundsearch.retrieval.forms import FlagField, NameField, SearchForm
+from soundsearch.retrieval import NotAnalysed, suggest
+from soundsearch.retrieval.forms import FlagField, NameField, RepeatedField, SearchForm
 
-_TYPES = {forms.IntegerField: int, FlagField: bool}
+_TYPES = {forms.IntegerField: int, forms.FloatField: float, FlagField: bool}
 
 
-def _parameters() -> list[OpenApiParameter]:
+def search_parameters() -> list[OpenApiParameter]:
+    """They depend on the host's fields, so the schema asks for them each time."""
     return [
         OpenApiParameter(
             name,
             _TYPES.get(type(field), str),
             description=field.help_text,
-            enum=list(field.names) if isinstance(field, NameField) else None,
+            enum=(list(field.names) or None) if isinstance(field, NameField) else None,
+            many=isinstance(field, RepeatedField),
         )
-        for name, field in SearchForm.base_fields.items()
+        for name, field in SearchForm().fields.items()
     ]
+
+
+class SearchSchema(AutoSchema):
+    def get_override_parameters(self) -> list[Any]:
+        return search_parameters()
 
 
 class SearchView(SoundSearchView):
     @documented(
         operation_id="soundsearch_search",
-        parameters=_parameters(),
+        schema=SearchSchema,
         responses={
             200: PageSerializer,
             400: OpenApiResponse(dict, "A message, under the name of the bad parameter."),
             404: OpenApiResponse(dict, "The example or the page does not exist."),
             409: OpenApiResponse(dict, "The example is not analysed. If `pending`, ask again."),
+            503: OpenApiResponse(dict, "The index is being built. Ask again later."),
         },
     )
     def get(self, request: Request) -> Response:
@@ -42,8 +54,20 @@ class SearchView(SoundSearchView):
             page = SearchForm(request.query_params).search(request)
         except NotAnalysed as error:
             return Response({"detail": str(error), "pending": error.pending}, error.status)
-        except SearchError as error:
-            return Response({error.parameter: [str(error)]}, error.status)
         if page.has_previous and not page.results:
             raise NotFound(_("There is no such page."))
         return Response(PageSerializer(page, context={"request": request}).data)
+
+
+class SuggestView(SoundSearchView):
+    @documented(
+        operation_id="soundsearch_suggest",
+        parameters=[OpenApiParameter("query", description="What has been typed so far.")],
+        responses=inline_serializer(
+            "SoundSearchSuggestions", {"suggestions": ListField(child=CharField())}
+        ),
+    )
+    def get(self, request: Request) -> Response:
+        """Whole queries that finish the last word."""
+        typed = request.query_params.get("query") or request.query_params.get("q", "")
+        return Response({"suggestions": suggest(typed, request=request)})

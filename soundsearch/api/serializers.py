@@ -39,6 +39,21 @@ class ResultSerializer(serializers.Serializer[Any]):
     start = serializers.FloatField(allow_null=True, help_text="Seconds, if this is a moment.")
     end = serializers.FloatField(allow_null=True)
     distance = serializers.FloatField(allow_null=True, help_text="From the example, 0 to 2.")
+    matched = serializers.ChoiceField(["text", "sound", "both"], allow_null=True)
+    others_in_group = serializers.IntegerField(allow_null=True, help_text="If `group` was given.")
+
+    def get_fields(self) -> dict[str, Any]:
+        # A serializer keeps its own fields under this name.
+        return {
+            **super().get_fields(),
+            "fields": serializers.DictField(help_text="The host's own."),
+        }
+
+
+@extend_schema_serializer(component_name="SoundSearchFacetValue")
+class FacetValueSerializer(serializers.Serializer[Any]):
+    value = serializers.CharField()
+    count = serializers.IntegerField()
 
 
 @extend_schema_serializer(component_name="SoundSearchReading")
@@ -54,14 +69,17 @@ class PageSerializer(serializers.Serializer[Page]):
     next = serializers.SerializerMethodField()
     previous = serializers.SerializerMethodField()
     results = ResultSerializer(many=True)
+    approximate = serializers.SerializerMethodField(help_text="Some of the counts are estimates.")
     count_capped = serializers.BooleanField(
-        source="total.capped", help_text="There are more results than `count`."
+        source="total.approximate", help_text="`count` is an estimate."
     )
+    facets = serializers.SerializerMethodField()
+    corrected = serializers.CharField(allow_null=True, help_text="What a misspelt query became.")
     longer = serializers.IntegerField(
         source="longer.value", help_text="Matches left out for their length."
     )
     classes = serializers.SerializerMethodField(help_text="The words' matches for each class.")
-    classes_capped = serializers.SerializerMethodField(help_text="`classes` are lower bounds.")
+    classes_capped = serializers.SerializerMethodField(help_text="`classes` are estimates.")
     reading = ReadingSerializer()
     sounds_like = ResultSerializer(many=True)
 
@@ -71,11 +89,23 @@ class PageSerializer(serializers.Serializer[Page]):
     def get_previous(self, page: Page) -> str | None:
         return self._link(page.criteria.page - 1) if page.has_previous else None
 
+    def get_approximate(self, page: Page) -> bool:
+        facets = (count for values in page.facets.values() for count in values.values())
+        counts = (page.total, page.longer, *page.classes.values(), *facets)
+        return any(count.approximate for count in counts)
+
+    @extend_schema_field(serializers.DictField(child=FacetValueSerializer(many=True)))
+    def get_facets(self, page: Page) -> dict[str, list[dict[str, Any]]]:
+        return {
+            name: [{"value": value, "count": count.value} for value, count in values.items()]
+            for name, values in page.facets.items()
+        }
+
     def get_classes(self, page: Page) -> dict[str, int]:
         return {label: count.value for label, count in page.classes.items() if label}
 
     def get_classes_capped(self, page: Page) -> bool:
-        return any(count.capped for count in page.classes.values())
+        return any(count.approximate for count in page.classes.values())
 
     def _link(self, number: int) -> str:
         return replace_query_param(self.context["request"].build_absolute_uri(), "page", number)

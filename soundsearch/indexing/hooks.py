@@ -9,13 +9,13 @@ from typing import Any
 
 from django.apps import apps
 from django.db.models import Model, Subquery
-from django.db.models.functions import Coalesce
 from django.db.models.signals import m2m_changed, post_delete, post_save
 from django.utils import timezone
 
 from soundsearch.indexing import sync
+from soundsearch.indexing.snapshots import row_version
 from soundsearch.indexing.sync import follow_host
-from soundsearch.models import Entry
+from soundsearch.models import Entry, changes
 from soundsearch.sources import GETTERS, SoundSource, get_source
 from soundsearch.work import publishing
 
@@ -58,10 +58,9 @@ def _follow_creation(key: Any, created_at: datetime) -> None:
 def _follow_save(key: Any, fields: frozenset[str] | None) -> None:
     """Costs one query if nothing that is indexed has changed, or only the download count."""
     source, entry = get_source(), Entry.objects.filter(sound=key)
-    sound = source.sounds().prefetch_related(None).filter(pk=key)
-    counter = source.options.DOWNLOADS_FIELD
-    if counter and fields == frozenset([counter]) and not source.overrides("downloads"):
-        entry.update(downloads=Coalesce(Subquery(sound.order_by().values(counter)[:1]), 0))
+    sound = source.loaded().prefetch_related(None).filter(pk=key)
+    if (counter := source.downloads_column()) and fields == frozenset([counter]):
+        changes.record([Subquery(entry.values("pk"))])
         return
     found = sound.annotate(
         soundsearch_version=Subquery(entry.values("row_version")),
@@ -70,10 +69,10 @@ def _follow_save(key: Any, fields: frozenset[str] | None) -> None:
     if found is None or found.soundsearch_version is None:
         sync.refresh([key])
         return
-    if found.soundsearch_version != sync.row_version(found, source):
+    # A count in a column of its own is logged when it is saved alone, and else by the reconcile.
+    is_counted = not counter and found.soundsearch_downloads != source.downloads(found)
+    if is_counted or found.soundsearch_version != row_version(found, source):
         sync.refresh([key])
-    elif found.soundsearch_downloads != source.downloads(found):
-        entry.update(downloads=source.downloads(found))
     if _may_change_audio(fields, source):
         publishing.send("soundsearch.check_audio", [(str(key),)], urgent=False)
 
@@ -97,7 +96,7 @@ def _follow_deletion(key: Any) -> None:
 
 
 def _entry_loaded(instance: Entry, raw: bool, using: str, **kwargs: Any) -> None:
-    """`loaddata` brings the app's rows, but not the text index, which is outside its models."""
+    """`loaddata` brings the app's rows without logging a change."""
     if raw:
         Entry.objects.filter(pk=instance.pk).update(text_version="loaded")
         _refresh_after_commit([instance.sound_id], using)

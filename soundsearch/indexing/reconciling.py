@@ -9,9 +9,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from soundsearch.backends.text import text_index
-from soundsearch.backends.vectors import vector_index
 from soundsearch.conf import options
+from soundsearch.engines import cursor, pgvector
 from soundsearch.indexing import sync
 from soundsearch.indexing.storing import has_embedding, up_to_date
 from soundsearch.learning import candidates, rescoring
@@ -23,7 +22,6 @@ from soundsearch.models import (
     Sweep,
     after_commit,
     atomic,
-    database,
     encoder,
     let_others_write,
     reading_primary,
@@ -109,13 +107,8 @@ def without_embedding() -> QuerySet[Entry]:
 
 def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
     """Yields the key of the last sound of each batch."""
-    if (
-        after is None
-        and (lacking := Entry.objects.filter(text_index(database()).lacking())).exists()
-    ):
-        lacking.exclude(text_version="").update(text_version="lacking")
     source = get_source()
-    sounds = source.sounds().order_by("pk")
+    sounds = source.loaded().order_by("pk")
     while batch := list((sounds if after is None else sounds.filter(pk__gt=after))[:BATCH]):
         changes = sync.sync(batch, source, Priority.BACKFILL)
         report.checked += len(batch)
@@ -140,7 +133,8 @@ def _finish(report: Report) -> None:
     report.queued += requeue(done.exclude(up_to_date(with_encoder=False)))
     if options().ENCODER is not None and without_embedding().exists():
         publishing.send("soundsearch.embed_missing", [()])
-    vector_index().tidy()
+    pgvector.tidy()
+    cursor.prune()
     storage.purge()
     Correction.objects.filter(
         entry=None, deleted_at__lt=timezone.now() - KEPT_AFTER_DELETION

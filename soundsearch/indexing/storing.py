@@ -12,7 +12,7 @@ from classifier.audio.fingerprint import Fingerprint
 from classifier.models.model import Model
 from classifier.models.similarity import load_space
 from classifier.segmentation.moments import Moment, segmentation_id
-from soundsearch.backends.vectors import vector_index
+from soundsearch.engines import pgvector
 from soundsearch.indexing import sync
 from soundsearch.labelling import effective_label, judged_audio
 from soundsearch.labelling.corrections import follow_audio
@@ -31,6 +31,7 @@ from soundsearch.models import (
     database,
     packed,
 )
+from soundsearch.models.changes import record
 from soundsearch.models.encoder import embedded, identity
 from soundsearch.signals import sound_classified
 from soundsearch.sources import audio_files, get_source
@@ -81,7 +82,7 @@ class ResultStore:
             ).save()
             effective_label.prediction_row(pk, prediction, model.id).save()
             place = {"space": load_space().id, "data": packed(result.timbre), **embedded(result)}
-            vector_index().stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
+            pgvector.stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
             replace_moments(pk, moments or [])
 
         if self._store(
@@ -152,7 +153,8 @@ class ResultStore:
                 audio = judged_audio.Audio(self.audio_digest, self.fingerprint)
                 follow_audio(self.lease.job.entry, audio)
             also()
-            effective_label.update([pk])
+            effective_label.update([pk], log=False)
+            record([pk])
         return True
 
     def _is_other_audio(self) -> bool:

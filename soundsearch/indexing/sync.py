@@ -4,13 +4,15 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from django.db import transaction
+from django.db import connections, transaction
 from django.db.models import Model
 from django.utils import timezone
 
-from soundsearch.backends.text import Document, text_index
+from soundsearch.engines import schema
+from soundsearch.indexing.snapshots import Snapshot
 from soundsearch.labelling import effective_label
 from soundsearch.models import (
     Correction,
@@ -19,19 +21,16 @@ from soundsearch.models import (
     State,
     after_commit,
     atomic,
+    changes,
     database,
     reading_primary,
 )
-from soundsearch.models.transactions import commits_by_hand
 from soundsearch.sources import SoundSource, audio_files, get_source
-from soundsearch.sources.audio_files import short_hash
-from soundsearch.text import words
 from soundsearch.work import jobs, publishing
 
 logger = logging.getLogger(__name__)
 
-# Far beyond what people write, and within PostgreSQL's 1 MB for a tsvector.
-_MAX_CHARACTERS = 50_000
+_INDEXED = {"text_version", "duration", "downloads"}
 
 
 @dataclass(frozen=True)
@@ -43,63 +42,45 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    """What the host says of a sound just now."""
+class _Follower:
+    action: Callable[[], object]
+    using: str | None
 
-    title: str
-    tags: list[str]
-    description: str
-    duration: float | None
-    downloads: int
-    row_version: str
-    file_name: str
-
-    @classmethod
-    def of(cls, sound: Model, source: SoundSource) -> "Snapshot":
-        return cls(
-            source.title(sound),
-            sorted(source.tags(sound)),
-            source.description(sound),
-            source.duration(sound),
-            source.downloads(sound),
-            row_version(sound, source),
-            _file_name(sound, source),
-        )
-
-    @property
-    def text_version(self) -> str:
-        return short_hash(words.RULES_VERSION, self.title, self.tags, self.description)
-
-    def document(self) -> Document:
-        tags = "\0".join(self.tags)[:_MAX_CHARACTERS].split("\0")
-        texts = (tags, [self.title[:_MAX_CHARACTERS]], [self.description[:_MAX_CHARACTERS]])
-        return Document(*map(words.index_terms, texts))
+    def __call__(self) -> None:
+        # Inside the host's transaction, a failed query would spoil it.
+        is_inside = not transaction.get_autocommit(self.using)
+        try:
+            with transaction.atomic(self.using) if is_inside else nullcontext(), reading_primary():
+                self.action()
+        except Exception:
+            logger.exception("Could not index a change. The next reconcile will.")
 
 
 def follow_host(action: Callable[[], object], using: str | None) -> None:
     """Act on a change of the host's once it is committed. Its request must succeed regardless."""
+    after_commit(_Follower(action, using), using)
 
-    def guarded() -> None:
-        # Without autocommit, a failed query would spoil the host's transaction.
-        savepoint = transaction.atomic(using) if commits_by_hand(using) else nullcontext()
-        try:
-            with savepoint, reading_primary():
-                action()
-        except Exception:
-            logger.exception("Could not index a change. The next reconcile will.")
 
-    after_commit(guarded, using)
+def follow_host_now() -> None:
+    """Index what this transaction has saved so far, since a host's `TestCase` never commits."""
+    waiting = connections[database()].run_on_commit
+    for number, (savepoints, callback, *rest) in enumerate(waiting[:]):
+        if isinstance(callback, _Follower):
+            # It runs again after a commit, in case a savepoint's rollback has undone this.
+            waiting[number] = (savepoints, callback.__call__, *rest)
+            callback()
 
 
 def refresh(keys: Sequence[Any], *, ask_storage: bool = False, force: bool = False) -> None:
     """Bring the entries of these keys up to date, whether or not their sounds still exist."""
     source = get_source()
-    sounds = list(source.sounds().filter(pk__in=keys))
+    sounds = list(source.loaded().filter(pk__in=keys))
     if len(sounds) < len(keys):
         gone = Entry.objects.filter(sound__in=keys).exclude(sound__in=[s.pk for s in sounds])
         forget(list(gone.values_list("pk", flat=True)))
-    changes = sync(sounds, source, Priority.UPLOAD, ask_storage=ask_storage, force=force)
-    publishing.announce(changes.queued)
+    done = sync(sounds, source, Priority.UPLOAD, ask_storage=ask_storage, force=force)
+    if done.queued:
+        after_commit(partial(publishing.announce, done.queued))
 
 
 @reading_primary()
@@ -119,14 +100,16 @@ def sync(
         except Exception:  # One odd row must not stop a backfill.
             logger.exception("Could not read sound %s through %s.", sound.pk, type(source).__name__)
         versions[sound.pk] = audio_files.version(sound, source) if ask_storage else ""
-    entries = Entry.objects.filter(sound__in=list(snapshots))
+    entries = Entry.objects.filter(sound__in=list(snapshots)).defer(
+        *schema.TEXT, schema.WORDS, "facts"
+    )
     known = list(entries)
     if new := snapshots.keys() - {entry.sound_id for entry in known}:
         fresh = [Entry(sound_id=key) for key in snapshots if key in new]
         Entry.objects.bulk_create(fresh, ignore_conflicts=True)
         known = list(entries.all())
     edits: dict[int, dict[str, Any]] = {}
-    documents, queued = {}, []
+    rewritten, queued = set(), []
     for entry in known:
         now, version = snapshots[entry.sound_id], versions[entry.sound_id]
         edit = {
@@ -135,9 +118,8 @@ def sync(
             if getattr(entry, name) != getattr(now, name)
         }
         if "text_version" in edit:
-            documents[entry.pk] = document = now.document()
-            edit["tag_terms"] = f" {' '.join(document.tags)} "
-            edit["title_terms"] = f" {' '.join(document.title)} "
+            edit |= now.columns()
+            rewritten.add(entry.pk)
         if not entry.measured and entry.duration != now.duration:
             edit["duration"] = now.duration
         # A storage that is down gives no version, which is no reason to analyse anything again.
@@ -155,10 +137,10 @@ def sync(
         with atomic():
             for pk, edit in edits.items():
                 _write(pk, edit)
-            text_index(database()).write(documents)
-            effective_label.update([e.pk for e in known if e.pk in documents and e.doubt])
+            changes.record(pk for pk, edit in edits.items() if edit.keys() & _INDEXED)
+            effective_label.update([e.pk for e in known if e.pk in rewritten and e.doubt])
             jobs.add(queued, priority, force=force)
-    return Changes(len(new), len(documents) - len(new), tuple(queued), len(sounds) - len(snapshots))
+    return Changes(len(new), len(rewritten) - len(new), tuple(queued), len(sounds) - len(snapshots))
 
 
 def forget(entry_ids: Sequence[int]) -> None:
@@ -173,25 +155,17 @@ def forget(entry_ids: Sequence[int]) -> None:
             corrections.filter(entry=pk).update(
                 entry=None, deleted_sound=str(key), deleted_at=timezone.now()
             )
-        text_index(database()).remove(entry_ids)
+        keys = dict(
+            Entry.objects.using(database()).filter(pk__in=entry_ids).values_list("pk", "sound")
+        )
+        changes.record(keys, keys.values())
         Entry.objects.filter(pk__in=entry_ids).delete()
-
-
-def row_version(sound: Model, source: SoundSource) -> str:
-    """A hash of what a save of the sound can change, apart from its download count."""
-    getters = (source.title, source.description, source.duration)
-    tags = None if source.tags_relation() else source.tags(sound)
-    return short_hash([getter(sound) for getter in getters], tags, _file_name(sound, source))
-
-
-def _file_name(sound: Model, source: SoundSource) -> str:
-    return short_hash(getattr(getattr(sound, source.options.AUDIO_FIELD, None), "name", ""))
 
 
 def _write(entry_id: int, edit: dict[str, Any]) -> None:
     entry = Entry.objects.filter(pk=entry_id)
     if "duration" in edit:
         # A worker may have measured the length since it was read.
-        entry.filter(measured=False).update(duration=edit.pop("duration"))
-    if edit:
-        entry.update(**edit)
+        entry.filter(measured=False).update(duration=edit["duration"])
+    if rest := {name: value for name, value in edit.items() if name != "duration"}:
+        entry.update(**rest)

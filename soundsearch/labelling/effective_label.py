@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from django.db.models import F
 
 from classifier.models import model
-from soundsearch.backends.text import text_index
 from soundsearch.labelling import review_priority
-from soundsearch.models import Correction, Entry, Prediction, database
+from soundsearch.models import Correction, Entry, Prediction, changes, database
 from soundsearch.text.vocabulary import class_words
 
 
@@ -32,12 +31,12 @@ def lock(entry_ids: Sequence[int]) -> None:
     Entry.objects.filter(pk__in=entry_ids).update(revision=F("revision"))
 
 
-def update(entry_ids: Sequence[int]) -> None:
+def update(entry_ids: Sequence[int], *, log: bool = True) -> None:
     """Call inside the transaction that changed a prediction, a correction or the text."""
     history = Correction.objects.using(database()).filter(entry__in=entry_ids, start=None)
-    changes = list(history.order_by("pk"))
-    in_force = {change.entry_id: change for change in changes if change.active}
-    replaced = {change.entry_id for change in changes if change.suspended}
+    made = list(history.order_by("pk"))
+    in_force = {change.entry_id: change for change in made if change.active}
+    replaced = {change.entry_id for change in made if change.suspended}
     words, relabelled = class_words(), []
     for entry in (
         Entry.objects.using(database()).filter(pk__in=entry_ids).select_related("prediction")
@@ -53,6 +52,7 @@ def update(entry_ids: Sequence[int]) -> None:
                 zip(("label", "probability", "revision", "doubt"), effective, strict=True)
             )
             Entry.objects.filter(pk=entry.pk).update(**fields)
-        if effective[0] != entry.label:
+        if effective[:2] != (entry.label, entry.probability):
             relabelled.append(entry.pk)
-    text_index(database()).relabelled(relabelled)
+    if log:
+        changes.record(relabelled)

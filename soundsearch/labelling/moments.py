@@ -7,10 +7,9 @@ from typing import Any
 
 from classifier.models.similarity import load_space
 from classifier.segmentation import moments as found
-from soundsearch.backends.text import text_index
-from soundsearch.backends.vectors import vector_index
+from soundsearch.engines import pgvector
 from soundsearch.labelling.effective_label import below_certainty
-from soundsearch.models import Correction, Moment, Vector, database, packed
+from soundsearch.models import Correction, Moment, Vector, changes, database, packed
 
 LONG_SECONDS = 20
 """A recording at least this long is segmented, and a moment this long is left out of search."""
@@ -32,11 +31,11 @@ def replace_moments(entry_id: int, moments: Sequence[found.Moment]) -> None:
         for row, moment in zip(rows, moments, strict=True)
         if moment.features is not None and row.rank is not None
     ]
-    vector_index().stored(Vector.objects.bulk_create(vectors, batch_size=500))
+    pgvector.stored(Vector.objects.bulk_create(vectors, batch_size=500))
     if _corrections(entry_id):
         apply_corrections(entry_id)
     elif rows or removed:
-        text_index(database()).relabelled([entry_id])
+        changes.record([entry_id])
 
 
 def apply_corrections(entry_id: int) -> None:
@@ -58,7 +57,7 @@ def apply_corrections(entry_id: int) -> None:
     _rank(moments)
     changed = [moment for moment in moments if before.get(moment.pk) != (moment.label, moment.rank)]
     Moment.objects.bulk_update(changed, ["label", "rank"], batch_size=200)
-    text_index(database()).relabelled([entry_id])
+    changes.record([entry_id])
 
 
 def overlap(first: Any, second: Any) -> float:
@@ -90,7 +89,7 @@ def _corrected(entry_id: int, correction: Correction, predicted: Sequence[Moment
     row.save()
     if twin and (vector := Vector.objects.using(database()).filter(moment=twin).first()):
         copy = Vector.objects.create(moment=row, space=vector.space, data=vector.data)
-        vector_index().stored([copy])
+        pgvector.stored([copy])
     return row
 
 

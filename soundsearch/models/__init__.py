@@ -1,6 +1,16 @@
-from soundsearch.models.analysis import HALVES, Analysis, Prediction, Vector, packed, unpacked
+from soundsearch.models.analysis import (
+    FLOATS,
+    HALVES,
+    Analysis,
+    Prediction,
+    Vector,
+    packed,
+    unpacked,
+)
+from soundsearch.models.changes import Change
 from soundsearch.models.library import Entry, Labelled, Moment, State, sound_key
 from soundsearch.models.moderation import Correction, TrainedModel
+from soundsearch.models.site_classes import Membership, SiteClass
 from soundsearch.models.transactions import (
     after_commit,
     atomic,
@@ -11,17 +21,21 @@ from soundsearch.models.transactions import (
 from soundsearch.models.work import EncoderReport, Job, Priority, QueryFile, Sweep
 
 __all__ = [
+    "FLOATS",
     "HALVES",
     "Analysis",
+    "Change",
     "Correction",
     "EncoderReport",
     "Entry",
     "Job",
     "Labelled",
+    "Membership",
     "Moment",
     "Prediction",
     "Priority",
     "QueryFile",
+    "SiteClass",
     "State",
     "Sweep",
     "TrainedModel",

@@ -50,6 +50,10 @@ class Entry(Labelled):
     state = models.CharField(_("state"), max_length=8, choices=State.choices, default=State.PENDING)
     tag_terms = models.TextField(blank=True)
     title_terms = models.TextField(blank=True)
+    other_terms = models.TextField(blank=True, default="")
+    plain_words = models.TextField(blank=True, default="")
+    facts = models.TextField(blank=True, default="")
+    """The other fields of `engines.schema`, as JSON. The index reads these five columns."""
     reason = models.TextField(_("reason"), blank=True)
     text_version = models.CharField(max_length=16, blank=True)
     row_version = models.CharField(max_length=16, blank=True)
@@ -69,9 +73,6 @@ class Entry(Labelled):
         permissions = (("relabel", _("Can relabel sounds and retrain the model")),)
         indexes = (
             models.Index(fields=["label", "probability", "id"], name="soundsearch_entry_label"),
-            # Counts a class without visiting its rows, and asks the host for keys in order.
-            models.Index(fields=["label", "sound", "duration"], name="soundsearch_entry_count"),
-            models.Index(fields=["downloads", "id"], name="soundsearch_entry_downloads"),
             models.Index(fields=["state", "finished_at"], name="soundsearch_entry_state"),
         )
 

@@ -26,11 +26,14 @@ def remember_sender(request: HttpRequest, response: HttpResponseBase) -> None:
 
 
 def sender(request: HttpRequest | None) -> str:
-    user = getattr(request, "user", None)
-    if user and user.is_authenticated:
-        return keyed_hash(f"user {user.pk}")
-    secret = request.COOKIES.get(_COOKIE) if request else None
-    return keyed_hash(f"cookie {secret}") if secret else ""
+    return next(iter(identities(request)), "")
+
+
+def identities(request: HttpRequest | None) -> list[str]:
+    """The user first. The cookie still counts after its holder has logged in."""
+    user, secret = getattr(request, "user", None), request.COOKIES.get(_COOKIE) if request else None
+    names = [f"user {user.pk}"] if user and user.is_authenticated else []
+    return list(map(keyed_hash, [*names, f"cookie {secret}"] if secret else names))
 
 
 def keyed_hash(value: object) -> str:

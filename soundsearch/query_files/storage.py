@@ -1,5 +1,7 @@
 """Files that visitors search by. They live briefly in the database, and never in media storage."""
 
+import os
+import time
 from datetime import timedelta
 from functools import partial
 from typing import IO
@@ -13,10 +15,13 @@ from django.utils.translation import gettext as _
 from soundsearch.conf import options
 from soundsearch.models import QueryFile, State, after_commit, database
 from soundsearch.query_files import throttle
-from soundsearch.query_files.senders import LIFETIME, ensure_sender, sender
+from soundsearch.query_files.senders import LIFETIME, ensure_sender, identities
+from soundsearch.sources.fields import as_keyword
 from soundsearch.work import publishing
 
 MAX_WAITING = 30
+PURGE_EVERY_SECONDS = 10.0
+_purged_at = -float("inf")
 
 _PATIENCE = timedelta(seconds=15)
 _TIME_LIMIT = timedelta(minutes=2)
@@ -44,17 +49,19 @@ def submit(file: IO[bytes], request: HttpRequest | None) -> QueryFile:
     audio = file.read(limit + 1)
     if len(audio) > limit:
         raise Refused(_("The file is larger than %g MB.") % limits.EXAMPLE_MAX_MEGABYTES, 413)
-    query_file = files.create(sender=ensure_sender(request), address=address, audio=audio)
+    name = as_keyword(os.path.basename(str(getattr(file, "name", None) or "")))[:200]
+    query_file = files.create(
+        sender=ensure_sender(request), address=address, audio=audio, name=name
+    )
     after_commit(partial(_announce, query_file))
     return query_file
 
 
 def find(token: object, request: HttpRequest | None) -> QueryFile | None:
     """None also for someone else's file and for an expired one, so that nothing tells which."""
-    if request and not sender(request):
-        return None
+    own = _unexpired().filter(sender__in=identities(request) if request else [""])
     try:
-        return _unexpired().defer("audio").filter(pk=str(token), sender=sender(request)).first()
+        return own.defer("audio").filter(pk=str(token)).first()
     except ValidationError:
         return None
 
@@ -79,8 +86,15 @@ def progress(query_file: QueryFile) -> tuple[str, bool]:
     return _("Listening to your file…"), True
 
 
+def purge_now_and_then() -> None:
+    """Searches call this, so that files are deleted even if no worker ever runs."""
+    global _purged_at
+    if time.monotonic() - _purged_at > PURGE_EVERY_SECONDS:
+        _purged_at = time.monotonic()
+        purge()
+
+
 def purge() -> None:
-    """Searches call this too, so that files expire even if no worker ever runs."""
     expired = QueryFile.objects.filter(sent_at__lt=timezone.now() - LIFETIME)
     if expired.exists():
         expired.delete()

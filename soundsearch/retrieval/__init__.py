@@ -1,9 +1,11 @@
 """Search: read the query, pick and rank what the viewer may see, and load one page of it."""
 
-from soundsearch.retrieval.errors import NoSuchExample, NotAnalysed, SearchError
+from soundsearch.retrieval.errors import NoSuchExample, NotAnalysed, SearchError, SearchUnavailable
 from soundsearch.retrieval.page import Page
+from soundsearch.retrieval.paging import Results
 from soundsearch.retrieval.results import Result
 from soundsearch.retrieval.searching import search, similar
+from soundsearch.retrieval.suggestions import suggest
 from soundsearch.retrieval.timelines import Timeline, timeline
 
 __all__ = [
@@ -11,9 +13,12 @@ __all__ = [
     "NotAnalysed",
     "Page",
     "Result",
+    "Results",
     "SearchError",
+    "SearchUnavailable",
     "Timeline",
     "search",
     "similar",
+    "suggest",
     "timeline",
 ]

@@ -1,73 +1,88 @@
-"""Counts that stay quick on a large library by stopping early, and that say when they did."""
+"""Counts and facets for one viewer.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+A few matches are all checked against the host's table. Of more, a sample is checked for each count,
+so a value is never shown unless the viewer may see a sound that has it.
+"""
 
-from django.db.models import Max
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
-from classifier.taxonomy import labels_in
-from soundsearch.models import Entry
-from soundsearch.retrieval.criteria import MAX_RESULTS
-from soundsearch.retrieval.matching import Pool
-from soundsearch.retrieval.survey import Peek, Row, survey
-from soundsearch.text.vocabulary import CLASSES
+from soundsearch.engines.base import Bucket, Searcher
+from soundsearch.engines.conditions import Condition
+from soundsearch.retrieval.visibility import Viewer
 
-ANY = ""
-LARGE_LIBRARY = 100_000
-_SAMPLE = 2000
-_MEMBERS = {ANY: None, **{name: labels_in(name) for name in CLASSES}}
+EXACT = 1000
+"""Up to so many sounds, counts are exact."""
+_SAMPLE, _SMALL_SAMPLE, _VALUE_SAMPLE = 160, 40, 6
+_MOST_CHECKED = 50_000
+# A value's own small sample is weighed against so many sounds with the whole sample's share.
+_PRIOR = 12
 
 
 @dataclass(frozen=True)
 class Count:
     value: int
-    capped: bool = False
-    """The true count is at least `value`."""
+    approximate: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.value or self.capped)
-
-    def __add__(self, other: "Count") -> "Count":
-        value = self.value + other.value
-        return Count(min(value, MAX_RESULTS), self.capped or other.capped or value > MAX_RESULTS)
+        return self.value > 0
 
 
-@dataclass(frozen=True)
-class Tally:
-    total: Count
-    longer: Count
-    classes: dict[str, Count]
-    leaders: list[list[Row] | None]
-    """For each pool, the answer to its `Peek`, if the counting found one."""
+Counts = dict[str, Count]
 
 
-def tally(pools: Sequence[Pool], peeks: Sequence[Peek | None], *, rough: bool = False) -> Tally:
-    """Each scan stops at a cap, and none is made whose answer is already known.
+class Counter:
+    """Its methods return functions, so that one query can check the samples of them all."""
 
-    A large library counts only a sample for the classes not chosen, and for all if `rough`.
-    """
-    is_large = (Entry.objects.aggregate(last=Max("pk"))["last"] or 0) > LARGE_LIBRARY
-    sample = _SAMPLE if is_large else MAX_RESULTS
-    classes = dict.fromkeys(_MEMBERS, Count(0))
-    total = longer = Count(0)
-    leaders: list[list[Row] | None] = [None] * len(pools)
-    for number, (pool, peek) in enumerate(zip(pools, peeks, strict=True)):
-        if total.capped:
-            break
-        found = survey(pool, sample if rough else MAX_RESULTS, peek)
-        leaders[number] = found.leaders
-        total += Count(found.count(), not found.has_all_short)
-        if not pool.holds_moments:
-            longer += Count(found.count(short=False), found.is_partial)
-        # A blend is narrowed by what it found. Any other search may switch to another class.
-        if pool.labels is not None and not pool.also:
-            if classes[ANY].capped:
-                continue
-            found = survey(replace(pool, labels=None), sample)
-        classes = {
-            name: count + Count(found.count(_MEMBERS[name]), not found.has_all_short)
-            for name, count in classes.items()
-        }
-    if classes[ANY].capped:  # Then the moments may not have been counted.
-        classes = {name: replace(count, capped=True) for name, count in classes.items()}
-    return Tally(total, longer, classes, leaders)
+    def __init__(self, searcher: Searcher, viewer: Viewer, matches: Condition) -> None:
+        self._searcher, self._viewer, self._matches = searcher, viewer, matches
+        self._limit, self._share = EXACT, 1.0
+        if (entries := searcher.entries(matches, EXACT)) is not None:
+            viewer.expect(entries)
+            # The sets around a few matches, such as those of the other classes, may be larger.
+            self._limit = 2 * EXACT
+            return
+        whole = searcher.count(matches, _SAMPLE)
+        self._share = float(viewer.sees(whole.sample).mean())
+        # Many of the matches may be hidden, and the viewer's own be few.
+        is_few = whole.count * (self._share - 0.1) <= EXACT and whole.count <= _MOST_CHECKED
+        self._limit = _MOST_CHECKED if is_few else _SMALL_SAMPLE
+
+    def total(self, condition: Condition, group: str | None = None) -> Callable[[], Count]:
+        size = _SAMPLE if condition == self._matches else _SMALL_SAMPLE
+        counts = self._counts(condition, size, lambda c, n: {"": self._searcher.count(c, n, group)})
+        return lambda: counts().get("", Count(0))
+
+    def classes(self, condition: Condition) -> Callable[[], Counts]:
+        return self._counts(condition, _VALUE_SAMPLE, self._searcher.classes)
+
+    def facet(
+        self, condition: Condition, field: str, size: int, also: Sequence[str] = ()
+    ) -> Callable[[], Counts]:
+        def buckets(condition: Condition, sample: int) -> dict[str, Bucket]:
+            return self._searcher.buckets(condition, field, size, sample, also)
+
+        return self._counts(condition, _VALUE_SAMPLE, buckets)
+
+    def _counts(
+        self,
+        condition: Condition,
+        sample: int,
+        count: Callable[[Condition, int], Mapping[str, Bucket]],
+    ) -> Callable[[], Counts]:
+        if (entries := self._searcher.entries(condition, self._limit)) is not None:
+            self._viewer.expect(entries)
+            return lambda: {
+                name: Count(bucket.count)
+                for name, bucket in count(self._viewer.limited(condition, entries), 0).items()
+                if bucket.count
+            }
+        buckets = count(condition, sample)
+        for bucket in buckets.values():
+            self._viewer.expect(bucket.sample)
+        return lambda: {name: n for name, b in buckets.items() if (n := self._estimate(b))}
+
+    def _estimate(self, bucket: Bucket) -> Count:
+        seen, checked = int(self._viewer.sees(bucket.sample).sum()), len(bucket.sample)
+        share = (seen + _PRIOR * self._share) / (checked + _PRIOR) if seen else 0
+        return Count(seen + round(max(bucket.count - checked, 0) * share), approximate=True)

@@ -25,3 +25,9 @@ class NotAnalysed(SearchError):
     def __init__(self, parameter: str, message: str, pending: bool) -> None:
         super().__init__(parameter, message)
         self.pending = pending
+
+
+class SearchUnavailable(SearchError):
+    """The index is being built, or its server is down. Ask again later."""
+
+    status = 503

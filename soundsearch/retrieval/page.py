@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Case, QuerySet, When
 
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.query import Reading
-from soundsearch.retrieval.results import Result
+from soundsearch.retrieval.results import Hit, Result
+from soundsearch.sources import get_source
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,15 @@ class Page:
     criteria: Criteria
     reading: Reading
     has_next: bool
+    facets: dict[str, dict[str, Count]] = field(default_factory=dict)
+    """For each facet that was asked for, its commonest values first."""
+    corrected: str | None = None
+    """The query that was searched for, if the typed one was misspelt."""
+    unknown_words: tuple[str, ...] = ()
+    is_described: bool = False
+    """Whether sounds were also matched by how they sound."""
+    marks: dict[str, list[Hit]] = field(default_factory=dict)
+    """The `more` and `less` that are still there to be used."""
     by_example: bool = False
     example: Result | None = None
     sounds_like: list[Result] = field(default_factory=list)
@@ -39,6 +52,17 @@ class Page:
     @property
     def count(self) -> int:
         return self.total.value
+
+    @property
+    def ids(self) -> list[Any]:
+        """The host's keys, in order. A recording is there once, however many moments it gave."""
+        return list(dict.fromkeys(result.id for result in self.results))
+
+    def queryset(self) -> QuerySet[Any]:
+        """These sounds, in ranked order."""
+        places = (When(pk=key, then=place) for place, key in enumerate(self.ids))
+        sounds = get_source().sounds().filter(pk__in=self.ids)
+        return sounds.order_by(Case(*places)) if self.results else sounds
 
     @property
     def has_moments(self) -> bool:

@@ -1,194 +1,188 @@
-"""The order of results. It is computed in SQL from the entry alone, and so alike everywhere."""
+"""What a query matches, and in what order."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial, reduce
-from operator import and_, attrgetter, or_
-from typing import Any
+from dataclasses import dataclass, replace
 
-from django.db.models import Case, F, FloatField, Q, Value, When
-
-from soundsearch.backends.text import text_index
-from soundsearch.models import Entry
-from soundsearch.retrieval.counting import Tally
+from classifier.taxonomy import labels_in
+from soundsearch.engines import Index, schema
+from soundsearch.engines.conditions import (
+    EVERYTHING,
+    NOTHING,
+    Condition,
+    Flag,
+    Labels,
+    Not,
+    Order,
+    Points,
+    Range,
+    Scored,
+    all_of,
+    any_of,
+    by,
+)
+from soundsearch.retrieval import descriptions
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.matching import Pool, with_spares, without_floods
 from soundsearch.retrieval.query import Mode, Reading
-from soundsearch.retrieval.results import Hit
-from soundsearch.retrieval.survey import Peek, Row
-from soundsearch.text.words import Term
+from soundsearch.retrieval.similarity import Example
+from soundsearch.retrieval.visibility import Viewer
+from soundsearch.retrieval.words import Words, exact_name, without
 
-_IN_TAGS, _IN_TITLE = 4.0, 2.0
-_WALK_AT_LEAST, _WALK_PER_RESULT = 20_000, 100
 # In a blend, having every word is worth this much probability. So a sound that has the words and
 # sounds right comes first, then one that clearly sounds right, then one that only has the words.
-_WORDS_WORTH = 0.7
-_RELEVANCE_WORTH = 0.15
+_WORDS_WORTH, _RELEVANCE_WORTH = 0.7, 0.15
+_CLASS_WORTH = 0.05
+# Scores by sound are raised by this, which puts them above the text matches that got none. One
+# that has no embedding yet stands where a doubtful result would.
+_SCORED, _NOT_EMBEDDED = 10.0, 0.25
+# After a plus, or beside an example, words only choose among sounds that are wanted already.
+_LENIENCY, _STEERING = 0.12, 0.6
+
+_LIKELY, _MOMENT = Flag(schema.LIKELY), Flag(schema.MOMENT)
+_LENGTH_KNOWN = (Points(1, Range(schema.DURATION)),)
+# A moment comes after the whole sounds that match as well.
+_POPULAR = (
+    Points(1, Not(_MOMENT), schema.DOWNLOADS),
+    Points(1, _MOMENT, schema.PROBABILITY),
+    Points(-2, _MOMENT),
+)
 
 
 @dataclass(frozen=True)
-class _Ranked(Hit):
-    key: tuple[Any, ...] = field(default=(), compare=False)
+class Ranking:
+    matches: Condition
+    """Before any filter."""
+    order: Order
+    by_text: Condition = NOTHING
+    by_sound: Condition = NOTHING
+    """Which matches are there for their text, and which for their sound."""
+    heard: descriptions.Heard | None = None
 
 
-def peek(pool: Pool, reading: Reading, criteria: Criteria) -> Peek | None:
-    """What counting can fetch for `best` on its way. Without words, an index is quicker."""
-    if not pool.words:
-        return None
-    columns = [*_keys(pool, reading, criteria), F(pool.path("pk"))]
-    return Peek(columns, _peek_size(pool, criteria))
-
-
-def best(
-    pools: Sequence[Pool],
-    reading: Reading,
+def rank(
     criteria: Criteria,
-    count: int,
-    counted: Tally,
-) -> list[Hit]:
-    """In a total order, so that pages neither skip nor repeat. `counted` changes only the speed."""
-    is_crowded = counted.total.capped and counted.leaders[0] is None
-    if is_crowded and (top := _most_downloaded_best_matches(pools[0], reading, criteria, count)):
-        return top
-    found: list[_Ranked] = []
-    for pool, peeked in zip(pools, counted.leaders, strict=False):
-        fetch = partial(_fetch, pool, reading, criteria, peeked)
-        found += without_floods(fetch, count) if pool.holds_moments else fetch(count)
-    return list(sorted(found, key=attrgetter("key"), reverse=True)[:count])
+    reading: Reading,
+    words: Words,
+    index: Index,
+    viewer: Viewer,
+    filters: Condition,
+    example: Example | None,
+) -> Ranking:
+    """By example, `order` only adds to the similarity; see `by_example`."""
+    scope = without(reading.excluded, literal=criteria.literal or reading.mode is Mode.BASELINE)
+    found = _by_words(criteria, reading, words)
+    found = replace(found, matches=all_of(found.matches, _LIKELY, scope))
+    if _is_described(criteria, reading):
+        found = _with_sound(found, reading, words, index, viewer, scope, filters, bool(example))
+    is_class_wanted = criteria.event or (criteria.kind and not reading.typed)
+    if is_class_wanted and reading.mode is not Mode.BASELINE:
+        return replace(found, order=(by(schema.PROBABILITY),))
+    if example or reading.mode is Mode.BASELINE or not criteria.query.strip():
+        return found
+    # A title may read as operators or a class, as `Wind - no birds` does. It is still found.
+    named, lead = exact_name(criteria.query)
+    return replace(
+        found,
+        matches=any_of(found.matches, all_of(named, _LIKELY)),
+        order=(lead, *found.order),
+        by_text=any_of(found.by_text, named),
+    )
 
 
-def _fetch(
-    pool: Pool, reading: Reading, criteria: Criteria, peeked: list[Row] | None, count: int
-) -> list[_Ranked]:
-    rows = peeked
-    if rows is None or count > _peek_size(pool, criteria):
-        rows = [
-            row
-            for part, keys, order in _parts(pool, reading, criteria)
-            for row in part.matches.order_by(*order).values_list(*keys, pool.path("pk"))[:count]
-        ]
-    of_moments = pool.holds_moments
-    found = [
-        _Ranked(entry_id, pk if of_moments else None, key=(*map(float, key), pk))
-        for *key, pk, entry_id in rows
-    ]
-    return sorted(found, key=attrgetter("key"), reverse=True)[:count]
+def by_example(
+    found: Ranking, example: Example, index: Index, filters: Condition, count: int
+) -> tuple[Scored, Order]:
+    """The nearest matches with their similarity, and their order. Words steer that order."""
+    near = index.vectors.nearest(all_of(found.matches, filters), example.query, count)
+    steering = (
+        [found.heard.scored.with_scores(_STEERING * found.heard.scored.scores)]
+        if found.heard
+        else []
+    )
+    return near, ((near, *steering), by(schema.ID, -1))
 
 
-def _peek_size(pool: Pool, criteria: Criteria) -> int:
-    return with_spares(criteria.depth) if pool.holds_moments else criteria.depth
+def comparable(found: Ranking, example: Example) -> Ranking:
+    matches = all_of(found.matches, Flag(schema.HAS_TIMBRE), example.others)
+    return replace(found, matches=matches, by_sound=EVERYTHING)
 
 
-def _parts(
-    pool: Pool, reading: Reading, criteria: Criteria
-) -> list[tuple[Pool, list[Any], list[Any]]]:
-    """Each with its sort keys, and the order to ask the database for.
-
-    A class without words is much of the library, and is split so that an index gives the order.
-    """
-    keys = _keys(pool, reading, criteria)
-    if _is_by_probability(reading, criteria) and not pool.words:
-        labels = pool.labels or []
-        return [(replace(pool, labels=[label]), keys, ["-probability", "-pk"]) for label in labels]
-    if _is_by_probability(reading, criteria):  # A common word is soon met on a walk down the class.
-        pool = pool.narrowed(text_index(pool.rows.db).if_it_helps(Q(label__in=pool.labels)))
-    # A constant needs no sorting, and would keep the database from using an index.
-    order = [key.desc() for key in keys if not isinstance(key, Value)]
-    if reading.mode is Mode.BLENDED and not pool.words:
-        said = pool.has_all(reading.with_class_word)
-        only_heard = replace(pool.narrowed(~said), also=Q())
-        has_word = replace(pool, labels=[])
-        return [(has_word, keys, order), (only_heard, keys, ["-probability", "-pk"])]
-    return [(pool, keys, order)]
-
-
-def _most_downloaded_best_matches(
-    sounds: Pool, reading: Reading, criteria: Criteria, count: int
-) -> list[Hit] | None:
-    """Walk down the downloads, and stop once enough sounds have the highest possible relevance."""
-    if reading.mode not in (Mode.TEXT, Mode.BASELINE) or sounds.labels is not None:
-        return None
-    has_words = sounds.has_all(sounds.words)
-    is_top = [has_words]
+def _by_words(criteria: Criteria, reading: Reading, words: Words) -> Ranking:
+    said, in_class = words.matches(), Labels(labels_in(reading.heard or "other"))
+    by_text = said if words.tokens else NOTHING
+    relevance = (_LENGTH_KNOWN, words.relevance(), _POPULAR)
+    if reading.mode is Mode.NOTHING:
+        return Ranking(NOTHING, ())
+    if reading.mode is Mode.BASELINE:
+        return Ranking(said, (_LENGTH_KNOWN, _POPULAR), by_text)
     if reading.mode is Mode.TEXT:
-        is_top = [text_index(sounds.rows.db).if_it_helps(has_words)]
-        is_top += [_holds("tag_terms", term) for term in sounds.words]
-        if len(reading.in_order) > 1:
-            is_top.append(_in_order(sounds, reading))
-    ladder = Entry.objects.order_by("-downloads").values_list("downloads", flat=True)
-    rung = ladder[_WALK_PER_RESULT * count + _WALK_AT_LEAST :].first() or 0
-    top = sounds.rows.filter(*is_top, sounds.short, duration__isnull=False, downloads__gte=rung)
-    found = list(top.order_by("-downloads", "-pk").values_list("pk", flat=True)[:count])
-    return list(map(Hit, found)) if len(found) == count else None
-
-
-def _is_by_probability(reading: Reading, criteria: Criteria) -> bool:
-    return reading.mode is Mode.CLASS or bool(criteria.kind and not reading.in_order)
-
-
-def _keys(pool: Pool, reading: Reading, criteria: Criteria) -> list[Any]:
-    """What to sort by, highest first."""
-    last = [Value(not pool.holds_moments), F("pk")]
-    if _is_by_probability(reading, criteria):
-        return [F("probability"), *last]
-    length_known = Value(1.0) if pool.holds_moments else _worth(Q(duration__isnull=False), 1)
-    if reading.mode is Mode.BLENDED:
-        return [length_known, _blend(pool, reading), *last]
-    score = _relevance(pool, reading) if reading.mode is Mode.TEXT and pool.words else Value(0.0)
-    # Moments come after the whole sounds that match as well.
-    return [
-        length_known,
-        score,
-        F("probability") - 2 if pool.holds_moments else F("downloads"),
-        *last,
-    ]
-
-
-def _blend(pool: Pool, reading: Reading) -> Any:
-    most = _IN_TAGS * len(reading.with_class_word) + 1
-    is_heard, is_said = Q(label=reading.heard), pool.has_all(reading.with_class_word)
-    # A recording's words say nothing for a moment of it that sounds like something else.
-    return (
-        _worth(is_heard, F("probability"))
-        + _worth(is_said & is_heard if pool.holds_moments else is_said, _WORDS_WORTH)
-        + _relevance(pool, reading) * Value(_RELEVANCE_WORTH / most)
+        return Ranking(said, relevance, by_text, EVERYTHING if criteria.event else NOTHING)
+    probability = Points(1, in_class, schema.PROBABILITY)
+    if reading.is_class_alone:
+        order = ((probability,), *relevance[1:])
+        return Ranking(any_of(in_class, said), order, said, in_class)
+    rest = words.matches(reading.required)
+    if reading.mode is Mode.CLASS:
+        by_text = rest if reading.required else NOTHING
+        return Ranking(rest, (by(schema.PROBABILITY),), by_text, EVERYTHING)
+    most = sum(points.weight for points in relevance[1] if isinstance(points, Points))
+    blend = (
+        probability,
+        # A recording's words say nothing for a moment of it that sounds like something else.
+        Points(_WORDS_WORTH, all_of(said, any_of(Not(_MOMENT), in_class))),
+        *(
+            replace(p, weight=p.weight * _RELEVANCE_WORTH / most)
+            for p in relevance[1]
+            if isinstance(p, Points)
+        ),
     )
+    matches = all_of(rest, any_of(in_class, said))
+    return Ranking(matches, (_LENGTH_KNOWN, blend), said, in_class)
 
 
-def _relevance(pool: Pool, reading: Reading) -> Any:
-    """Tags above title above description, and a little more for the words in their order."""
-    points = [
-        Case(
-            When(_holds(pool.path("tag_terms"), term), then=_IN_TAGS),
-            When(_holds(pool.path("title_terms"), term), then=_IN_TITLE),
-            default=0.0,
-        )
-        for term in reading.with_class_word
-    ]
-    if len(reading.in_order) > 1:
-        points.append(_worth(_in_order(pool, reading), 1))
-    return _sum(points)
+def _is_described(criteria: Criteria, reading: Reading) -> bool:
+    return not criteria.literal and reading.mode in (Mode.TEXT, Mode.BLENDED)
 
 
-def _in_order(pool: Pool, reading: Reading) -> Q:
-    whole = Term((reading.in_order,))
-    return _holds(pool.path("tag_terms"), whole) | _holds(pool.path("title_terms"), whole)
-
-
-def _holds(column: str, term: Term) -> Q:
-    spellings = (
-        reduce(and_, (Q(**{f"{column}__contains": f" {' '.join(stems)} "}) for stems in phrases))
-        for phrases in term.alternatives
+def _with_sound(
+    found: Ranking,
+    reading: Reading,
+    words: Words,
+    index: Index,
+    viewer: Viewer,
+    scope: Condition,
+    filters: Condition,
+    is_by_example: bool,
+) -> Ranking:
+    """Add what sounds like the words, and rank everything by text and sound together."""
+    # Phrases, fields and whatever stands before a plus remain demands on the text.
+    demands = [t for t in words.tokens if not t.is_free or t in reading.before_plus]
+    if any(token.after_or for token in words.tokens) and demands:
+        return found
+    described = [token for token in words.tokens if token not in demands]
+    heard = descriptions.hear(
+        descriptions.descriptions_of([t for t in reading.typed if t not in words.half_words])
+        if described
+        else [],
+        index,
+        viewer,
+        scope=all_of(words.matches(demands), scope),
+        said=words.matches(),
+        each_word=[words.has(token) for token in described],
+        filters=filters,
+        leniency=_LENIENCY if reading.before_plus or is_by_example else 0,
     )
-    return reduce(or_, spellings)
-
-
-def _worth(condition: Q, value: float | F) -> Any:
-    then = value if isinstance(value, F) else Value(float(value))
-    return Case(When(condition, then=then), default=Value(0.0), output_field=FloatField())
-
-
-def _sum(points: list[Any]) -> Any:
-    # As a balanced tree: a long query's chain would overflow SQLite's parser.
-    half = len(points) // 2
-    return _sum(points[:half]) + _sum(points[half:]) if half else points[0]
+    if heard is None:
+        return found
+    key = [
+        heard.scored.with_scores(heard.scored.scores + _SCORED),
+        Points(_SCORED + _NOT_EMBEDDED, Not(Flag(schema.HAS_EMBEDDING))),
+    ]
+    matches, by_sound = found.matches, any_of(found.by_sound, heard.accepted)
+    if reading.heard:
+        key.append(Points(_CLASS_WORTH, Labels(labels_in(reading.heard)), schema.PROBABILITY))
+    if reading.heard and not reading.required:
+        # `knock` means a knock, once the encoder can tell that from the other impacts.
+        is_unheard = all_of(matches, Not(Flag(schema.HAS_EMBEDDING)))
+        matches = any_of(all_of(words.matches(), _LIKELY, scope), is_unheard)
+    order = (_LENGTH_KNOWN, tuple(key), *found.order[1:])
+    by_text = words.matches(reading.before_plus) if reading.before_plus else found.by_text
+    return Ranking(any_of(matches, heard.accepted), order, by_text, by_sound, heard)

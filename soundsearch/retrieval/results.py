@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import F
-
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.labelling.moments import LONG_SECONDS
 from soundsearch.models import Entry, Moment
+from soundsearch.models.lookups import id_list
 from soundsearch.sources import get_source
 
 
@@ -17,6 +16,12 @@ class Hit:
     entry_id: int
     moment_id: int | None = None
     distance: float | None = None
+    matched: str | None = None
+    others_in_group: int | None = None
+
+    @property
+    def item_id(self) -> int:
+        return -self.moment_id if self.moment_id else self.entry_id
 
     @classmethod
     def of(cls, row: Entry | Moment) -> "Hit":
@@ -42,6 +47,11 @@ class Result:
     start: float | None = None
     end: float | None = None
     """Seconds into the sound, if this is a moment of it."""
+    matched: str | None = None
+    """Why a search found it: `text`, `sound` or `both`."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    others_in_group: int | None = None
+    """In a grouped search, how many more matches its group has."""
 
     @property
     def reference(self) -> str:
@@ -68,29 +78,38 @@ def load_results(hits: Sequence[Hit]) -> list[Result]:
 def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
     """In the order given, with the same few queries for any number. Check visibility first."""
     source = get_source()
-    entries = Entry.objects.annotate(peaks=F("analysis__peaks")).in_bulk([h.entry_id for h in hits])
-    # 0 is no moment's id. It keeps the number of queries the same on a page without moments.
-    moments = Moment.objects.in_bulk([hit.moment_id or 0 for hit in hits])
-    sounds = source.sounds().in_bulk([entry.sound_id for entry in entries.values()])
+    shown = ("duration", "label", "probability")
+    entries = Entry.objects.filter(pk__in=id_list(hit.entry_id for hit in hits))
+    rows = entries.values_list("pk", "sound", "state", *shown, "analysis__peaks")
+    by_entry = {row[0]: row[1:] for row in rows}
+    moments = Moment.objects.filter(pk__in=id_list(hit.moment_id for hit in hits if hit.moment_id))
+    by_moment = {
+        row[0]: row[1:] for row in moments.values_list("pk", *shown, "peaks", "start", "end")
+    }
+    sounds = source.loaded().in_bulk([key for key, *_ in by_entry.values()])
     results = {}
     for hit in hits:
-        entry = entries.get(hit.entry_id)
-        sound = sounds.get(entry.sound_id) if entry else None
-        heard: Any = moments.get(hit.moment_id) if hit.moment_id else entry
-        if entry and sound and heard:  # Any of them may just have been deleted.
+        key, state, *whole = by_entry.get(hit.entry_id, (None, None))
+        heard = by_moment.get(hit.moment_id) if hit.moment_id else (*whole, None, None)
+        if (sound := sounds.get(key)) and heard:  # Any of them may just have been deleted.
+            duration, label, probability, peaks, start, end = heard
             results[hit] = Result(
                 sound,
                 sound.pk,
                 source.title(sound),
                 source.tags(sound),
-                heard.duration,
-                heard.label or None,
-                heard.probability if heard.label else None,
-                entry.state,
+                duration,
+                label or None,
+                probability if label else None,
+                state,
                 source.page_url(sound),
                 source.audio_url(sound),
-                bytes(heard.peaks or b""),
+                bytes(peaks or b""),
                 hit.distance,
-                *((heard.start, heard.end) if hit.moment_id else ()),
+                start,
+                end,
+                hit.matched,
+                source.result_fields(sound),
+                hit.others_in_group,
             )
     return results

@@ -1,66 +1,51 @@
+"""Answer one search: read it, rank it, check it for the viewer, count it, and load a page."""
+
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from django.db import connections
 from django.db.transaction import TransactionManagementError
 from django.http import HttpRequest
 
+from soundsearch.engines import Index, open_index, schema
+from soundsearch.engines.base import Ranked, Unavailable
+from soundsearch.engines.conditions import Condition, Flag, Not, Order, Scored, all_of
+from soundsearch.indexing.sync import follow_host_now
 from soundsearch.models import database
 from soundsearch.query_files import storage
-from soundsearch.retrieval import matching
-from soundsearch.retrieval.counting import tally
-from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.errors import NotAnalysed
-from soundsearch.retrieval.likeness import VECTOR_IDS, like_most_of, likeness, nearest
+from soundsearch.retrieval import ranking, similarity
+from soundsearch.retrieval.counting import Count, Counter
+from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
+from soundsearch.retrieval.errors import NotAnalysed, SearchUnavailable
+from soundsearch.retrieval.filters import CLASS, LENGTH, filters_of, sort_order
+from soundsearch.retrieval.listing import Listing, with_spares
 from soundsearch.retrieval.page import Page
-from soundsearch.retrieval.query import Mode, read
-from soundsearch.retrieval.ranking import best, peek
-from soundsearch.retrieval.results import Hit, load_results
+from soundsearch.retrieval.query import Mode, Reading, read
+from soundsearch.retrieval.results import Hit, Result, load_results
+from soundsearch.retrieval.spelling import Spelt, spelt
+from soundsearch.retrieval.visibility import Viewer
+from soundsearch.retrieval.words import Words, without
+from soundsearch.sources import fields
+from soundsearch.text.vocabulary import CLASSES
 
-_SEEDS = 20
-_SOUNDS_LIKE = 10
+FACET_VALUES = 10
+_SEEDS, _SOUNDS_LIKE = 20, 10
 # Beyond this, a neighbour is merely the least unrelated sound that a small library has.
 _MAX_LIKE_DISTANCE = 0.7
+_STEERED = 1000
 
 
 def search(query: str = "", *, request: HttpRequest | None = None, **filters: Any) -> Page:
     """One page of the sounds that the viewer of `request`, or else anyone, may see.
 
-    The filters are the fields of `Criteria`. One that is out of bounds raises `SearchError`.
+    The filters are the fields of `Criteria`, and the host's. A bad one raises `SearchError`.
     """
-    criteria = Criteria(query, **filters)
-    reading = read(
-        query, event=criteria.event, literal=criteria.literal, baseline=criteria.ranking == "text"
-    )
-    like, pools = likeness(criteria, request), matching.pools(reading, criteria, request)
-    also: list[Hit] = []
-    if like:
-        pools = list(map(like.candidates, pools))
-        counts = tally(pools, [VECTOR_IDS] * len(pools), rough=True)
-        hits = nearest(like.vector, pools, criteria.depth, counts)
-    else:
-        everything, pools = pools, [matching.likeliest(pool, criteria) for pool in pools]
-        counts = tally(pools, [peek(pool, reading, criteria) for pool in pools])
-        hits = best(pools, reading, criteria, criteria.depth, counts)
-        if criteria.sounds_like and reading.mode is Mode.TEXT and reading.required:
-            # Seeds are whole sounds, since a recording's words say little about any one moment.
-            seeds = best(pools[:1], reading, criteria, _SEEDS, counts)
-            also = like_most_of(seeds, [pool.without_words() for pool in everything], _SOUNDS_LIKE)
-    # The chosen class's chip must not show a sample's count beside the whole one.
-    is_plain_class = reading.mode is Mode.CLASS and not criteria.kind
-    chosen = {reading.heard: counts.total} if reading.heard and is_plain_class else {}
-    return Page(
-        load_results(hits[criteria.offset : criteria.end]),
-        counts.total,
-        counts.longer,
-        counts.classes | chosen,
-        criteria,
-        reading,
-        has_next=len(hits) > criteria.end,
-        by_example=bool(like),
-        example=like.example if like else None,
-        sounds_like=load_results([hit for hit in also if (hit.distance or 0) < _MAX_LIKE_DISTANCE]),
-    )
+    criteria = Criteria.of(query, filters)
+    with searching(request) as index:
+        return _Search(criteria, request, index).page()
 
 
 def similar(
@@ -82,3 +67,197 @@ def similar(
             if not error.pending or time.monotonic() > deadline:
                 raise
         time.sleep(0.1)
+
+
+@contextmanager
+def searching(request: HttpRequest | None) -> Iterator[Index]:
+    """The index. Without a request nobody is kept waiting, so this waits for it to be built."""
+    follow_host_now()
+    try:
+        yield open_index(patient=request is None)
+    except Unavailable as error:
+        raise SearchUnavailable("detail", str(error)) from error
+
+
+class _Search:
+    def __init__(self, criteria: Criteria, request: HttpRequest | None, index: Index) -> None:
+        self.criteria, self.index = criteria, index
+        self.viewer = Viewer(request, criteria.within)
+        self.example = similarity.example_of(criteria, request)
+        self.reading, self.spelling = self._read(criteria.query)
+        self.corrected = self.spelling.corrected
+        if self.corrected:
+            self.reading, self.spelling = self._read(self.corrected)
+        is_filter = self.reading.mode is Mode.CLASS and not self.reading.is_class_alone
+        self.filters = filters_of(criteria, self.reading.heard if is_filter else None)
+        self.ranking = ranking.rank(
+            criteria,
+            self.reading,
+            self.spelling.words,
+            index,
+            self.viewer,
+            self._filtered(),
+            self.example,
+        )
+        if self.example:
+            self.ranking = ranking.comparable(self.ranking, self.example)
+        self.group = group_fields().get(criteria.group or "")
+
+    def page(self) -> Page:
+        criteria, example = self.criteria, self.example
+        listed = None if example else self._listing(self._matches(), self.ranking.order)
+        counter = (
+            Counter(self.index.items, self.viewer, self._matches()) if criteria.counts else None
+        )
+        counts = self._counts(counter) if counter else None
+        near, ranked = (None, listed.results()) if listed else self._nearest()
+        hits = self._hits(ranked, near)
+        results = load_results(hits)
+        found = counts() if counts else {"total": Count(0), "longer": Count(0), "classes": {}}
+        if found["total"].approximate or not counter:
+            # The list itself proves this many, and it shows when it has come to its end.
+            proven = len(ranked.entries)
+            is_all = proven < criteria.depth
+            found["total"] = Count(proven if is_all else max(found["total"].value, proven), True)
+        return Page(
+            self._with_group_sizes(results, counter) if self.group and counter else results,
+            criteria=criteria,
+            reading=self._as_reported(),
+            has_next=len(ranked.entries) > criteria.end,
+            corrected=self.corrected,
+            unknown_words=tuple(token.typed for token in self.spelling.unknown),
+            is_described=self.ranking.heard is not None,
+            marks={"more": example.more, "less": example.less} if example else {},
+            by_example=bool(example),
+            example=example.result if example else None,
+            sounds_like=self._sounds_like() if criteria.sounds_like and not example else [],
+            **found,
+        )
+
+    def _read(self, query: str) -> tuple[Reading, Spelt]:
+        criteria = self.criteria
+        reading = read(query, literal=criteria.literal, baseline=criteria.ranking == "text")
+        if criteria.literal or reading.mode is Mode.BASELINE:
+            return reading, Spelt(Words(reading.with_class_word))
+        return reading, spelt(reading, self.index.items, self.viewer)
+
+    def _as_reported(self) -> Reading:
+        event, reading = self.criteria.event, self.reading
+        if not event or reading.mode is Mode.NOTHING:
+            return reading
+        if reading.mode is Mode.BASELINE:
+            return replace(reading, heard=event)
+        is_blend = reading.mode is Mode.BLENDED and reading.heard != event
+        return reading if is_blend else replace(reading, mode=Mode.CLASS, heard=event)
+
+    def _filtered(self, without: str = "") -> Condition:
+        return all_of(*(c for name, c in self.filters.items() if name != without))
+
+    def _matches(self, without: str = "") -> Condition:
+        return all_of(self.ranking.matches, self._filtered(without))
+
+    def _listing(self, condition: Condition, order: Order) -> Listing:
+        order = (*sort_order(self.criteria.sort), *order)
+        depth = self.criteria.depth
+        return Listing(self.index.items, self.viewer, condition, order, depth, self.group)
+
+    def _nearest(self) -> tuple[Scored, Ranked]:
+        """More neighbours are taken until enough of them can be listed."""
+        assert self.example
+        count = with_spares(self.criteria.depth) * 2
+        if self.ranking.heard or self.criteria.sort:
+            # These reorder the neighbours, so every page must start from the same ones.
+            count = max(_STEERED, count)
+        while True:
+            near, order = ranking.by_example(
+                self.ranking, self.example, self.index, self._filtered(), count
+            )
+            ranked = self._listing(near, order).results()
+            if (
+                len(ranked.entries) == self.criteria.depth
+                or len(near) < count
+                or count > 8 * MAX_RESULTS
+            ):
+                return near, ranked
+            count *= 8
+
+    def _counts(self, counter: Counter) -> Any:
+        total = counter.total(self._matches(), self.group)
+        too_long = [Not(self.filters[LENGTH])] if LENGTH in self.filters else []
+        longer = counter.total(all_of(self._matches(LENGTH), *too_long)) if too_long else None
+        classes = counter.classes(self._matches(CLASS))
+        of_any_class = counter.total(self._matches(CLASS)) if CLASS in self.filters else total
+        facets = {name: self._facet(counter, name) for name in self.criteria.facets}
+
+        def counts() -> dict[str, Any]:
+            by_class = dict.fromkeys(CLASSES, Count(0)) | classes() | {"": of_any_class()}
+            chosen = self.criteria.event or self.reading.heard
+            if CLASS in self.filters and chosen and not (self.criteria.kind or self.group):
+                by_class[chosen] = total()
+            return {
+                "total": total(),
+                "longer": longer() if longer else Count(0),
+                "classes": by_class,
+                "facets": {
+                    name: dict(sorted(facet().items(), key=lambda item: -item[1].value))
+                    for name, facet in facets.items()
+                },
+            }
+
+        return counts
+
+    def _facet(self, counter: Counter, name: str) -> Any:
+        """A field is counted without its own filter, since a further value widens the search."""
+        matches = self._matches("" if name == schema.TAG else name)
+        return counter.facet(matches, facet_fields()[name], FACET_VALUES)
+
+    def _hits(self, ranked: Ranked, near: Scored | None) -> list[Hit]:
+        shown = slice(self.criteria.offset, self.criteria.end)
+        items, entries = ranked.items[shown], ranked.entries[shown].tolist()
+        similarity = dict(zip(near.ids.tolist(), near.scores.tolist(), strict=True)) if near else {}
+        by_text, by_sound = (
+            set(self.index.items.top(all_of(items, why), (), len(items)).items.ids.tolist())
+            for why in (self.ranking.by_text, self.ranking.by_sound)
+        )
+        reasons = {(True, True): "both", (True, False): "text", (False, True): "sound"}
+        return [
+            Hit(
+                entry,
+                -pk if pk < 0 else None,
+                max(1 - similarity[pk], 0) if near else None,
+                reasons.get((pk in by_text, pk in by_sound)),
+            )
+            for pk, entry in zip(items.ids.tolist(), entries, strict=True)
+        ]
+
+    def _with_group_sizes(self, results: list[Result], counter: Counter) -> list[Result]:
+        field = fields.declared()[self.criteria.group or ""]
+        groups = [min(map(field.facet_value, field.values(r.sound)), default="") for r in results]
+        sizes = counter.facet(self._matches(), field.keyword, 0, [g for g in groups if g])()
+        return [
+            replace(result, others_in_group=max(sizes.get(group, Count(0)).value - 1, 0))
+            for result, group in zip(results, groups, strict=True)
+        ]
+
+    def _sounds_like(self) -> list[Result]:
+        """Sounds that lack the words, but are near their best matches."""
+        if self.reading.mode is not Mode.TEXT or not self.reading.required or self.criteria.event:
+            return []
+        searcher, said = self.index.items, self.ranking.by_text
+        # Seeds are whole sounds, since a recording's words say little about any one moment.
+        whole = all_of(self._matches(), said, Not(Flag(schema.MOMENT)))
+        seeds = Listing(searcher, self.viewer, whole, self.ranking.order, _SEEDS).results()
+        if (query := similarity.like_most_of(list(map(Hit, seeds.entries.tolist())))) is None:
+            return []
+        scope = without(self.reading.excluded, literal=self.criteria.literal)
+        others = all_of(Not(said), Flag(schema.LIKELY), scope, self._filtered())
+        near = self.index.vectors.nearest(others, query, 20 * _SOUNDS_LIKE)
+        near = near[near.scores > 1 - _MAX_LIKE_DISTANCE]
+        found = Listing(searcher, self.viewer, near, ((near,),), _SOUNDS_LIKE).results()
+        rows = zip(
+            found.entries.tolist(),
+            found.items.ids.tolist(),
+            found.items.scores.tolist(),
+            strict=True,
+        )
+        return load_results([Hit(e, -pk if pk < 0 else None, 1 - s, "sound") for e, pk, s in rows])

@@ -18,6 +18,7 @@ from django.http import HttpRequest
 from django.utils.module_loading import import_string
 
 from soundsearch.conf import options, sound_model_label
+from soundsearch.sources import fields
 
 GETTERS = ("title", "tags", "description", "duration", "downloads")
 _MAX_FILE_BYTES_IN_MEMORY = 8_000_000
@@ -77,6 +78,15 @@ class SoundSource:
     def downloads(self, sound: Any) -> int:
         return int(_read(sound, self.options.DOWNLOADS_FIELD) or 0)
 
+    def result_fields(self, sound: Any) -> dict[str, Any]:
+        """A result's `fields`. Add your own here, and load what they need in `sounds()`."""
+        found = {name: field.values(sound) for name, field in fields.declared().items()}
+        single = {field.name for field in fields.in_own_row(self.model)}
+        return {
+            name: next(iter(values), None) if name in single and len(values) < 2 else values
+            for name, values in found.items()
+        }
+
     def page_url(self, sound: Any) -> str | None:
         return sound.get_absolute_url() if hasattr(sound, "get_absolute_url") else None
 
@@ -116,6 +126,16 @@ class SoundSource:
             field = self.model._meta.get_field(self.options.TAGS_FIELD or "")
             return field if field.is_relation else None
         return None
+
+    def downloads_column(self) -> str | None:
+        """The name of the column that holds the download count, if one does."""
+        name = self.options.DOWNLOADS_FIELD
+        is_column = any(field.name == name for field in self.model._meta.concrete_fields)
+        return name if is_column and not self.overrides("downloads") else None
+
+    def loaded(self) -> QuerySet[Any]:
+        """`sounds()`, ready for the declared fields to be read."""
+        return fields.preloaded(self.sounds())
 
     def overrides(self, *methods: str) -> bool:
         """Whether the host's subclass has its own version of any of these."""

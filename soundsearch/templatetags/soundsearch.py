@@ -3,18 +3,30 @@
 from typing import Any
 
 from django import template
-from django.db.models import Model
+from django.core import paginator
+from django.db.models import Model, QuerySet
 from django.template import Context
 
 from classifier.taxonomy import kind_of, material_of
-from soundsearch.retrieval import NoSuchExample, NotAnalysed, similar, timeline
+from soundsearch.indexing.sync import follow_host_now
+from soundsearch.models import Entry
+from soundsearch.retrieval import (
+    NoSuchExample,
+    NotAnalysed,
+    Result,
+    SearchUnavailable,
+    similar,
+    timeline,
+)
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
-from soundsearch.retrieval.visibility import visible_entries
+from soundsearch.retrieval.visibility import anonymous_request, visible_entries
 from soundsearch.text.vocabulary import CLASSES
 from soundsearch.views.links import search_url
 from soundsearch.views.timeline import timeline_context
 
 register = template.Library()
+
+_AT_ONCE = 500
 
 
 @register.inclusion_tag("soundsearch/tags/box.html")
@@ -25,7 +37,7 @@ def soundsearch_box(query: str = "") -> dict[str, Any]:
 @register.inclusion_tag("soundsearch/tags/labels.html", takes_context=True)
 def soundsearch_labels(context: Context, sound: Model) -> dict[str, Any]:
     """A sound's kind, material and event, each a link to more of it. Nothing if it is hidden."""
-    entry = visible_entries(context.get("request")).filter(sound=sound.pk).first()
+    entry = _entry_of(sound, context)
     if entry is None or not entry.label:
         return {"entry": entry}
     names = dict.fromkeys([kind_of(entry.label), material_of(entry.label), entry.label])
@@ -36,8 +48,9 @@ def soundsearch_labels(context: Context, sound: Model) -> dict[str, Any]:
 def soundsearch_similar(context: Context, sound: Model, count: int = 5) -> dict[str, Any]:
     """The nearest sounds, with players. Nothing if the sound is hidden or not analysed."""
     try:
-        page = similar(sound, request=context.get("request"), page_size=count)
-    except (NoSuchExample, NotAnalysed):
+        request = context.get("request") or anonymous_request()
+        page = similar(sound, request=request, page_size=count, counts=False)
+    except (NoSuchExample, NotAnalysed, SearchUnavailable):
         return {}
     return {"results": page.results, "more_url": search_url(similar_to=sound.pk)}
 
@@ -49,3 +62,31 @@ def soundsearch_timeline(context: Context, sound: Model) -> dict[str, Any]:
         return timeline_context(timeline(sound, request=context.get("request")))
     except NoSuchExample:
         return {}
+
+
+def _entry_of(sound: Model, context: Context) -> Entry | None:
+    """One query loads the entries of the whole list that the sound is in."""
+    known = context.render_context.dicts[1].setdefault("soundsearch_entries", {})
+    if sound.pk not in known:
+        follow_host_now()
+        keys = [each.pk for each in _list_around(sound, context)]
+        entries = visible_entries(context.get("request")).filter(sound__in=keys)
+        found = entries.only("sound", "label", "probability", "state", "reason")
+        known |= dict.fromkeys(keys) | {entry.sound_id: entry for entry in found}
+    return known[sound.pk]
+
+
+def _list_around(sound: Model, context: Context) -> list[Model]:
+    """The sounds of a list in the context that holds this one, and that is loaded already."""
+    for value in context.flatten().values():
+        # Asking for a lazy object's class would load it.
+        kind = type(value)
+        rows = value.object_list if issubclass(kind, paginator.Page) else value
+        rows = rows._result_cache if issubclass(type(rows), QuerySet) else rows
+        if issubclass(type(rows), list | tuple):
+            sounds = [row.sound if type(row) is Result else row for row in rows]
+            if place := [n for n, each in enumerate(sounds) if each is sound]:
+                return [
+                    each for each in sounds[place[0] :][:_AT_ONCE] if isinstance(each, type(sound))
+                ]
+    return [sound]

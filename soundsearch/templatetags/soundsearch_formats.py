@@ -1,15 +1,18 @@
 """Filters for the app's own templates."""
 
-import math
+from datetime import date
+from typing import Any
 
 from django import template
-from django.utils.formats import number_format
+from django.utils import timezone
+from django.utils.formats import date_format, number_format
 from django.utils.translation import gettext as _
 
 from soundsearch.retrieval import Result
 from soundsearch.retrieval.counting import Count
+from soundsearch.sources import fields
 from soundsearch.text.vocabulary import CLASSES, SoundClass
-from soundsearch.views.links import Links
+from soundsearch.views.links import Links, search_url
 
 register = template.Library()
 
@@ -38,9 +41,16 @@ def clock(seconds: float) -> str:
 
 
 @register.filter
-def clock_up(seconds: float) -> str:
-    """For the end of a moment, so that a short one does not read "3:12 to 3:12"."""
-    return clock(math.ceil(seconds))
+def time_span(moment: Any) -> str:
+    """With tenths of a second where whole ones would misstate its length."""
+
+    def point(seconds: float) -> str:
+        if moment.end - moment.start >= 10:
+            return clock(round(seconds))
+        whole, tenths = divmod(round(10 * seconds), 10)
+        return clock(whole) + number_format(tenths / 10, 1)[1:]
+
+    return _("%(start)s to %(end)s") % {"start": point(moment.start), "end": point(moment.end)}
 
 
 @register.filter
@@ -58,7 +68,7 @@ def percent(probability: float) -> str:
 
 @register.filter
 def tally(count: Count) -> str:
-    return number_format(count.value, force_grouping=True) + "+" * count.capped
+    return "≈" * count.approximate + number_format(count.value, force_grouping=True)
 
 
 @register.filter
@@ -70,3 +80,40 @@ def alike(distance: float) -> str:
 def feedback(links: Links, name: str, result: Result) -> dict[str, object]:
     reference = result.reference
     return {"url": links.marking(name, reference), "marked": reference in links.marks(name)}
+
+
+@register.simple_tag
+def similar_url(links: Links | str, result: Result) -> str:
+    """On the search page it keeps the words and filters."""
+    if isinstance(links, Links):
+        return links.by_example(similar_to=result.reference)
+    return search_url(similar_to=result.reference)
+
+
+@register.simple_tag
+def filter_url(links: Links | str, name: str, value: str) -> str:
+    """The search narrowed to one value, and no longer grouped by it."""
+    if not isinstance(links, Links):
+        return search_url(**{name: value})
+    values = [*links.current.get(name, []), value.lower()] if name == "tag" else [value]
+    is_grouped = links.current.get("group") == [name]
+    return links.to(
+        **{name: list(dict.fromkeys(values))}, **({"group": None} if is_grouped else {})
+    )
+
+
+@register.filter
+def shown_fields(result: Result) -> list[tuple[fields.Field, str, Any]]:
+    """Each value of the host's fields: the field, what a filter takes, and what to show."""
+    model, shown = type(result.sound), []
+    for field in fields.declared().values():
+        given = result.fields.get(field.name) if field.is_facet else None
+        for value in [] if given is None else given if isinstance(given, list) else [given]:
+            key = field.facet_value(value)
+            title = field.titles(model).get(key, key)
+            if isinstance(value, date):
+                title = date_format(timezone.template_localtime(value), "DATE_FORMAT")  # type: ignore[attr-defined]
+            elif isinstance(value, int | float):
+                title = f"{field.label} {title}"
+            shown.append((field, key, title))
+    return shown

@@ -127,4 +127,5 @@ def class_words() -> dict[str, str]:
         for synonyms in (built_in, options().SYNONYMS)
         for label, names in synonyms.items()
         for word in names
+        if label in LABELS and len(word.split()) == 1
     }

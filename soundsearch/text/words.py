@@ -1,4 +1,4 @@
-"""Turn text into search terms, in Python, so that every database matches alike."""
+"""Turn text into search terms, in Python, so that every engine matches alike."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ import regex
 import snowballstemmer
 
 # Part of each sound's text fingerprint, so that a change here makes the reconcile index it anew.
-RULES_VERSION = f"1/{version('snowballstemmer')}"
+RULES_VERSION = f"2/{version('snowballstemmer')}"
 # Stands between tags, so that a phrase never spans two. No text produces it.
 GAP = "0x"
 
@@ -20,17 +20,24 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 _SMALL = rf"[[\p{{Ll}}\p{{Lo}}\p{{Lm}}\p{{Lt}}\p{{M}}]--[{_UNSPACED}]]"
 _PART = regex.compile(
     rf"(?P<number>\d+(?:\.\d+)*)"
+    rf"|(?P<note>(?<!\p{{L}})[A-Ga-g]#)"
     rf"|(?P<unspaced>[{_UNSPACED}])"
     rf"|(?P<symbol>\p{{Extended_Pictographic}})"
     rf"|(?P<letters>\p{{Lu}}{{2,}}s(?!{_SMALL})|\p{{Lu}}+(?!{_SMALL})|\p{{Lu}}?{_SMALL}+)",
     regex.V1,
 )
-_IGNORED = regex.compile(r"[\u0300-\u036f\ufe00-\ufe0f\u00ad\u200b-\u200f]")
+# Accents, invisible characters, and the vowel marks that Arabic and Hebrew mostly leave out.
+_IGNORED = regex.compile(
+    r"[\u0300-\u036f\ufe00-\ufe0f\u00ad\u200b-\u200f\u0640[\p{Mn}&&[\u0590-\u06ff]]]", regex.V1
+)
+_EXTENSION = regex.compile(
+    r"(?<=\S)\.(wav|aiff?|flac|mp3|ogg|opus|m4a|aac|caf|wv|w64|au)$", regex.I
+)
 _POSSESSIVE = regex.compile(r"(?<=\w)'s(?![\p{L}\d])", regex.IGNORECASE)
 _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
-_PUNCTUATION = str.maketrans("’‘ʼ`´‐‑", "'''''--")
+_PUNCTUATION = str.maketrans("’‘ʼ`´‐‑♯♭", "'''''--#b")
 
 Phrase = tuple[str, ...]
 
@@ -52,6 +59,8 @@ class Term:
 
 
 def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower().replace("`", "'")
     return _without_accents(text).casefold().translate(_PLAIN)
 
 
@@ -62,14 +71,16 @@ def stem(word: str) -> str:
 
 
 def term(word: str) -> Term | None:
-    """One typed word. `hi-hat` is a phrase; `DoorSlam` and `door_slam` are two words."""
+    """One typed word. `hi-hat` and `U.F.O.` are phrases, and `DoorSlam` is two words."""
     parts = _parts(word)
     if not parts:
         return None
     phrases = [[stem(parts[0][0])]]
     for before, part in pairwise(parts):
         between = part.string[before.end() : part.start()]
-        if between in ("-", "'") or (not between and before["unspaced"] and part["unspaced"]):
+        is_initial = between == "." and len(before[0]) == len(part[0]) == 1
+        is_unspaced = not between and before["unspaced"] and part["unspaced"]
+        if between in ("-", "'") or is_initial or is_unspaced:
             phrases[-1].append(stem(part[0]))
         else:
             phrases.append([stem(part[0])])
@@ -96,6 +107,23 @@ def index_terms(texts: Iterable[str]) -> list[str]:
         for run in _compounds(parts):
             joined += map(stem, ["".join(run), *(a + b for a, b in pairwise(run))])
     return stems + list(dict.fromkeys(joined))
+
+
+def plain_words(texts: Iterable[str]) -> list[str]:
+    """The distinct words as they are spelt, apart from case and accents."""
+    parts = (part for text in texts for part in _parts(without_extension(text)))
+    words = (fold(part[0]) for part in parts if part["letters"])
+    return list(dict.fromkeys(word for word in words if 1 < len(word) <= _MAX_LETTERS))
+
+
+def without_extension(name: str) -> str:
+    return _EXTENSION.sub("", name)
+
+
+def name_keys(name: str) -> tuple[str, str]:
+    """A title, file name or author as a whole: as it is written, and then more loosely."""
+    strict = " ".join(fold(name[:300]).replace("\0", "").encode(errors="replace").decode().split())
+    return f"={strict}", " ".join(without_extension(strict).replace("_", " ").split())
 
 
 def _without_accents(text: str) -> str:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from classifier.taxonomy import KINDS, MATERIALS, OTHER
 from soundsearch.retrieval import Page
@@ -44,26 +43,36 @@ class Chips:
         return [*self.materials(), ChipGroup(None, [self._chip(OTHER)])]
 
     def facets(self) -> list[ChipGroup]:
+        """Without those that would give nothing."""
+        rest = ChipGroup(None, list(map(self._chip, (OTHER, "speech", "music"))))
+        groups = (
+            ChipGroup(group.heading, [chip for chip in group.chips if chip.count or chip.selected])
+            for group in (*self.materials(), rest)
+        )
         return [
-            *self.materials(),
-            ChipGroup(None, list(map(self._chip, (OTHER, "speech", "music")))),
+            group for group in groups if group.chips or (group.heading and group.heading.selected)
         ]
 
-    def _chip(self, name: str) -> Chip:
-        reading, criteria = self.page.reading, self.page.criteria
-        is_blend = reading.mode is Mode.BLENDED
-        selected = name == (criteria.event if is_blend else reading.heard)
-        query = criteria.query if is_blend else reading.text
-        # Following the selected chip lets go of the class and keeps the words.
-        changes: dict[str, Any] = {
-            "query": query,
-            "event": None if selected else name,
-            "kind": None,
-        }
-        if not (is_blend or selected) and self._would_blend:
-            changes["literal"] = 1  # The count is of these very words.
-        return Chip(CLASSES[name], self.page.classes[name], self.links.to(**changes), selected)
+    @cached_property
+    def _is_typed(self) -> bool:
+        return has_typed_class(self.page)
 
     @cached_property
-    def _would_blend(self) -> bool:
-        return read(self.page.reading.text).mode is Mode.BLENDED
+    def _chosen(self) -> str | None:
+        return self.page.reading.heard if self._is_typed else self.page.criteria.event
+
+    def _chip(self, name: str) -> Chip:
+        reading, selected = self.page.reading, name == self._chosen
+        if self._is_typed:
+            query = reading.text if selected else f"{reading.text} + {name}".strip()
+            url = self.links.to(query=query, event=None, kind=None)
+        else:
+            url = self.links.to(event=None if selected else name, kind=None)
+        return Chip(CLASSES[name], self.page.classes[name], url, selected)
+
+
+def has_typed_class(page: Page) -> bool:
+    """As in `door + impact`, where the class is a filter that stands in the query."""
+    typed = read(page.corrected or page.criteria.query, literal=page.criteria.literal)
+    is_read = page.criteria.ranking != "text"
+    return is_read and typed.mode is Mode.CLASS and not typed.is_class_alone

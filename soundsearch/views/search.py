@@ -1,66 +1,81 @@
 """The search page."""
 
-import math
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.cache import add_never_cache_headers
-from django.utils.http import urlencode
+from django.utils.cache import add_never_cache_headers, patch_cache_control
 from django.views.decorators.http import require_safe
 
 from soundsearch.conf import options
-from soundsearch.retrieval import NotAnalysed, Page, SearchError, search
-from soundsearch.retrieval.counting import ANY, Count
-from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
+from soundsearch.retrieval import NotAnalysed, Page, SearchError, search, suggest
+from soundsearch.retrieval.counting import Count
+from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, facet_fields, field_parameters
 from soundsearch.retrieval.forms import SearchForm
 from soundsearch.retrieval.query import Mode
+from soundsearch.sources import fields
 from soundsearch.text.vocabulary import CLASSES
-from soundsearch.views.chips import Chips
+from soundsearch.views import empty, facets
+from soundsearch.views.chips import Chips, has_typed_class
 from soundsearch.views.layout import base_template
-from soundsearch.views.links import EXAMPLE_PARAMETERS, Links
+from soundsearch.views.links import EXAMPLE_PARAMETERS, Links, page_parameters
 
-_LENGTHS = (1, 5, 20, 60)
+_RETRY_SECONDS = "10"
 
 
 @require_safe
 def search_page(request: HttpRequest) -> HttpResponse:
-    form, links = SearchForm(request.GET), Links(request.GET)
-    is_comparing = bool(request.GET.get("compare"))
+    return results_page(request, page_parameters(request.GET))
+
+
+@require_safe
+def suggestions(request: HttpRequest) -> HttpResponse:
+    """For the page's script. Unlike the API, this serves everyone whom the page serves."""
     try:
-        page = form.search(request, sounds_like=not is_comparing)
+        found = suggest(request.GET.get("query", ""), request=request)
+    except SearchError:
+        found = []
+    response = JsonResponse({"suggestions": found})
+    patch_cache_control(response, private=True)
+    return response
+
+
+def results_page(
+    request: HttpRequest, parameters: QueryDict, problem: str = "", status: int = 200
+) -> HttpResponse:
+    """With a `problem`, that is shown above the results."""
+    form, links = SearchForm(parameters), Links(parameters)
+    try:
+        page = form.search(request, facets=list(facet_fields()))
     except NotAnalysed as error:
-        return message_page(
-            request, str(error), 202 if error.pending else 200, waiting=error.pending
+        if error.pending:
+            return message_page(request, str(error), 202, waiting=True)
+        return results_page(
+            request, _changed(parameters, dict.fromkeys(EXAMPLE_PARAMETERS)), str(error)
         )
     except SearchError as error:
-        label = form.fields[error.parameter].label
+        label = getattr(form.fields.get(error.parameter), "label", None)
         return message_page(request, f"{label}: {error}" if label else str(error), error.status)
+    context = _frame(parameters) | _about(page, links) | {"problem": problem}
     criteria = page.criteria
-    is_front = criteria.ids is None and not any(
-        [criteria.query, criteria.event, criteria.kind, page.by_example]
-    )
-    context: dict[str, Any] = _frame(request) | {
-        "page": page,
-        "is_front": is_front,
-        "mode": page.reading.mode.value,
-        "heard": CLASSES.get(page.reading.heard or criteria.kind or ""),
-        "chips": Chips(page, links),
-        "lengths": _lengths(page),
-        "carried": links.carried(
-            "ranking", "compare", "page_size", "ids", "moments", *EXAMPLE_PARAMETERS
-        ),
-        "narrowed_by": {n: CLASSES[v] for n in ("event", "kind") if (v := form.cleaned_data[n])},
-        "urls": _urls(page, links),
-        "other_matches": _other_matches(page),
-    }
-    if is_comparing and not (is_front or page.by_example or page.reading.mode is Mode.BASELINE):
+
+    def count(**changes: Any) -> int:
+        return (
+            SearchForm(_changed(parameters, {"page": None, "facets": None, **changes}))
+            .search(request)
+            .count
+        )
+
+    can_compare = not (context["is_front"] or page.by_example or page.reading.mode is Mode.BASELINE)
+    if parameters.get("compare") and can_compare:
         context["baseline"] = baseline = _baseline(request, form, page)
         if baseline.has_next:
             context["urls"]["next"] = links.to(page=criteria.page + 1)
-    response = render(request, "soundsearch/search.html", context)
-    if criteria.example:
+    elif not (page.results or context["is_front"]):
+        context["reasons"] = empty.reasons(page, links, context["active"], count)
+    response = render(request, "soundsearch/search.html", context, status=status)
+    if criteria.example or problem:
         add_never_cache_headers(response)
     return response
 
@@ -68,58 +83,93 @@ def search_page(request: HttpRequest) -> HttpResponse:
 def message_page(
     request: HttpRequest, message: str, status: int, *, waiting: bool = False
 ) -> HttpResponse:
-    context = _frame(request) | {"message": message, "waiting": waiting}
+    context = _frame(page_parameters(request.GET))
+    context |= {"message": message, "waiting": waiting}
+    if status != 202:  # A bad parameter must not follow the visitor into the next search.
+        context["carried"] = []
     response = render(request, "soundsearch/search.html", context, status=status)
     add_never_cache_headers(response)
-    if waiting and request.GET.get("example"):
-        response["Refresh"] = "1"
+    if status == 503:
+        response["Retry-After"] = _RETRY_SECONDS
     return response
 
 
-def _frame(request: HttpRequest) -> dict[str, Any]:
-    links = Links(request.GET)
+def _changed(parameters: QueryDict, changes: dict[str, Any]) -> QueryDict:
+    changed = parameters.copy()
+    for name, value in changes.items():
+        changed.setlist(
+            name, value if isinstance(value, list) else [] if value is None else [str(value)]
+        )
+        if not changed.getlist(name):
+            del changed[name]
+    return changed
+
+
+def _frame(parameters: QueryDict) -> dict[str, Any]:
+    links = Links(parameters)
     return {
         "soundsearch_base": base_template(),
-        "query": request.GET.get("query", ""),
+        "query": parameters.get("query", ""),
         "max_query_length": MAX_QUERY_LENGTH,
         "links": links,
+        "carried": links.carried("query"),
         "limits": options(),
-        "example_action": f"{reverse('soundsearch:example')}?{urlencode(links.current)}",
+        "example_action": reverse("soundsearch:example") + links.query_string(),
+    }
+
+
+def _about(page: Page, links: Links) -> dict[str, Any]:
+    criteria, active = page.criteria, facets.active_filters(page, links)
+    is_front = not (criteria.query or active or page.by_example or criteria.sort or criteria.group)
+    bounds = [name for name, field in field_parameters().items() if name != field.name]
+    shown = () if is_front else ("max_duration", "sort", "group", *bounds)
+    return {
+        "page": page,
+        "is_front": is_front,
+        "mode": page.reading.mode.value,
+        "heard": CLASSES.get(page.reading.heard or criteria.kind or ""),
+        "chips": Chips(page, links),
+        "facets": facets.facets(page, links),
+        "active": active,
+        "marks": facets.marks(page, links),
+        "lengths": facets.lengths(page),
+        "sort_orders": facets.sort_orders(),
+        "groups": [field for field in fields.declared().values() if field.kind == "group"],
+        "group": fields.declared().get(criteria.group or ""),
+        "carried": links.carried("query", *shown),
+        "urls": _urls(page, links),
+        "other_matches": _other_matches(page),
     }
 
 
 def _urls(page: Page, links: Links) -> dict[str, str | None]:
-    criteria, reading = page.criteria, page.reading
-    last = criteria.page if page.results else max(1, math.ceil(page.count / criteria.size))
+    criteria = page.criteria
     return {
-        "previous": links.to(page=min(criteria.page - 1, last)) if page.has_previous else None,
+        "previous": links.to(page=criteria.page - 1)
+        if page.has_previous and page.results
+        else None,
         "next": links.to(page=criteria.page + 1) if page.has_next else None,
         "literal": links.to(literal=1),
         "interpreted": links.to(literal=None, ranking=None),
         "any_length": links.to(max_duration="any"),
-        "other_matches": links.to(query=reading.text, event=None, literal=1, compare=None),
+        "other_matches": links.to(query=page.reading.text, event=None, compare=None)
+        if criteria.event
+        else links.to(query=page.reading.text, literal=1, compare=None),
         "compare": links.to(compare=1, ranking=None),
         "single": links.to(compare=None),
-        "moments": links.to(moments=0 if criteria.moments else None),
+        "moments": links.to(moments=0),
         "without_example": links.by_example(),
         "without_feedback": links.to(more=None, less=None),
     }
 
 
-def _lengths(page: Page) -> list[tuple[str, bool]]:
-    chosen, usual = page.criteria.shorter_than, options().MAX_DURATION or math.inf
-    return [
-        ("any" if seconds == math.inf else f"{seconds:g}", seconds == chosen)
-        for seconds in sorted({*_LENGTHS, chosen, usual, math.inf})
-    ]
-
-
 def _other_matches(page: Page) -> Count | None:
     """Once the class's own matches run out: how many more sounds have the words."""
-    if page.reading.mode is not Mode.CLASS or not page.reading.required or page.has_next:
+    is_narrowed = page.criteria.event or has_typed_class(page)
+    if not (is_narrowed and page.reading.required and page.results) or page.has_next:
         return None
-    everything = page.classes[ANY]
-    return Count(max(everything.value - page.count, 0), everything.capped)
+    everything = page.classes[""]
+    return Count(max(everything.value - page.count, 0), everything.approximate)
 
 
 def _baseline(request: HttpRequest, form: SearchForm, page: Page) -> Page:

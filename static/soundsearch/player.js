@@ -97,6 +97,13 @@ class Player {
   }
 }
 
-const players = [...document.querySelectorAll(".ss-player > audio")].map(
-  (audio) => new Player(audio.parentElement),
-);
+const players = [];
+
+function addPlayers() {
+  for (const audio of document.querySelectorAll(".ss-player > audio[src]")) {
+    if (!players.some((player) => player.audio === audio)) players.push(new Player(audio.parentElement));
+  }
+}
+
+document.addEventListener("ss-audio-added", addPlayers);
+addPlayers();

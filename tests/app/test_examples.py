@@ -45,11 +45,11 @@ def test_the_page_keeps_the_words_waits_and_says_when_no_worker_answers(library,
     library.work()
     url = send(client, f"{SEND_PAGE}?query=moor").url
     waiting = client.get(url)
-    assert (b"Listening to your file" in waiting.content, waiting["Refresh"]) == (True, "1")
+    assert (b"Listening to your file" in waiting.content, waiting.status_code) == (True, 202)
     age(seconds=20)
     assert b"No worker is answering" in client.get(url).content
     library.work()
-    assert shown(visit(url)) == ["Your file", "Moor"]
+    assert shown(visit(url)) == ["mine.wav", "Moor"]
 
 
 def test_an_example_does_not_wait_behind_other_work(library, client):

@@ -31,7 +31,9 @@ def test_a_save_asks_the_storage_nothing_and_adds_one_query(library, monkeypatch
     setattr(sound, counter, 7)
     assert count_queries(lambda: sound.save(update_fields=[counter])) == 2
     assert count_queries(sound.save) == 2
-    assert (asked, library.entry(sound).downloads) == ([], 7)
+    assert asked == []
+    library.add("Gate too", downloads=5, duration=None)
+    assert titles(search("gate", ranking="text")) == ["Gate", "Gate too"]
 
 
 def test_a_file_saved_over_under_its_old_name_is_noticed(library):

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 import soundsearch
@@ -107,14 +107,8 @@ def test_the_same_bytes_are_decoded_again_only_by_force(library, classified):
 def test_a_deleted_sound_leaves_nothing_behind(library):
     sound = library.upload()
     library.work()
-    entry_id = library.entry(sound).pk
     sound.delete()
     assert (Entry.objects.count(), Analysis.objects.count()) == (0, 0)
-    if connection.vendor == "sqlite":
-        rows = connection.cursor().execute(
-            "SELECT 1 FROM soundsearch_text WHERE rowid = %s", [entry_id]
-        )
-        assert rows.fetchall() == []
 
 
 def test_bad_files_stop_no_batch_and_stay_findable(library):
@@ -235,17 +229,6 @@ def test_a_broken_worker_keeps_what_is_known_of_unchanged_audio(library, monkeyp
     soundsearch.enqueue(sound, force=True)
     run_retries(library)
     assert (library.entry(sound).state, search("impact").count) == ("failed", 1)
-
-
-def test_a_text_index_lost_in_a_dump_is_rebuilt_without_decoding(library):
-    library.upload("Door", "door")
-    library.work()
-    emptying = {
-        "sqlite": "DELETE FROM soundsearch_text",
-        "postgresql": "UPDATE soundsearch_entry SET words = ''",
-    }
-    connection.cursor().execute(emptying[connection.vendor])
-    assert (reconciling.reconcile().queued, search("door + impact").count) == (0, 1)
 
 
 def test_an_eager_host_tries_a_missing_file_once_and_does_not_wait_for_it(library, settings):

@@ -66,7 +66,7 @@ def test_a_filter_and_the_baseline_leave_moments_out(yard, client, visit):
     assert titles(search("yard", ranking="text")) == ["Yard gate"]
     assert client.get(API, {"query": "yard", "moments": 0}).json()["count"] == 1
     page = visit(query="yard + impact")
-    assert page.select_one(".ss-result h3").text.strip() == "from Yard at dawn, 3:12 to 3:14"
+    assert page.select_one(".ss-result h3").text.strip() == "from Yard at dawn, 3:12.2 to 3:13.5"
     assert page.select_one("audio")["src"].endswith("#t=192.25,193.5")
     assert shown(visit(link(page, "Whole sounds only"))) == ["Yard gate"]
 

@@ -18,8 +18,8 @@ def doors(library):
 
 def test_chips_narrow_and_the_page_offers_what_was_left_out(doors, visit):
     page = visit(query="door")
-    chip = page.select_one(".ss-solid .ss-chip").get_text(" ", strip=True)
-    assert chip == "impact 1 One solid strikes another."
+    chip = page.select_one(".ss-solid .ss-chip")
+    assert (chip.text.split(), chip["title"]) == (["impact", "1"], "One solid strikes another.")
     page = visit(link(page, "impact"))
     assert (shown(page), page.select_one(".ss-label").get_text()) == (["Front door"], "impact 90%")
     assert shown(visit(link(page, "1 longer one left out"))) == ["Front door", "Long door"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from classifier.taxonomy import LABELS
 from soundsearch import search
 from soundsearch.retrieval.query import read
+from soundsearch.text.variants import same
 from soundsearch.text.words import index_terms
 from tests.app.conftest import API, PAGE
 
@@ -22,8 +23,11 @@ SENSIBLE = st.lists(
 @given(st.text(max_size=60) | QUERIES)
 def test_a_word_finds_a_title_that_is_that_word(text):
     for word in text.split():
-        for term in read(word, baseline=True).required:
-            assert set(term.stems) <= set(index_terms([word]))
+        for token in read(word, baseline=True).required:
+            spellings = ({stem for phrase in each for stem in phrase} for each in same(token.text))
+            assert (
+                token.field or token.quoted or any(s <= set(index_terms([word])) for s in spellings)
+            )
 
 
 def test_no_query_gives_an_error(library, client):

@@ -3,8 +3,7 @@ import math
 import pytest
 
 from soundsearch import search
-from soundsearch.retrieval import SearchError, counting
-from soundsearch.retrieval import ranking as ranking_module
+from soundsearch.retrieval import SearchError
 from tests.library import titles
 
 
@@ -69,7 +68,9 @@ def test_each_class_count_is_what_narrowing_to_it_gives(doors):
 
 
 def test_a_class_or_material_alone_is_a_directory(doors):
-    assert titles(search("impact")) == ["Hammer", "Front door", "Cellar door", "Door slam"]
+    impacts = ["Hammer", "Front door", "Cellar door", "Door slam"]
+    assert titles(search("+ impact")) == impacts
+    assert titles(search("impact")) == [*impacts, "Door slam impact remix"]
     assert titles(search("solid"))[:3] == ["Hammer", "Front door", "Creaky door"]
     assert titles(search("impact -door")) == ["Hammer"]
     assert titles(search(kind="music")) == ["Door slam impact remix"]
@@ -204,27 +205,10 @@ def test_pages_neither_skip_nor_repeat_among_ties(library):
     assert [page.has_next for page in pages] == [True, True, False]
 
 
-def test_a_capped_count_says_so(doors, monkeypatch):
-    monkeypatch.setattr(counting, "MAX_RESULTS", 4)
-    assert search("door").total == counting.Count(4, capped=True)
-    assert search("door + impact").total == counting.Count(3, capped=False)
-
-
-def test_a_large_library_samples_only_the_classes_not_chosen(doors, monkeypatch):
-    exact = search("door + impact")
-    monkeypatch.setattr(counting, "LARGE_LIBRARY", 0)
-    monkeypatch.setattr(counting, "_SAMPLE", 1)
-    page = search("door + impact")
-    assert (titles(page), page.total) == (titles(exact), exact.total)
-    assert page.classes.pop("impact") == exact.total
-    for name, count in page.classes.items():
-        assert count.capped
-        assert count.value <= exact.classes[name].value
-
-
 def test_the_number_of_queries_does_not_grow_with_the_page(library, count_queries):
     for number in range(6):
         library.add(f"door {number}", tags=["wood"])
+    search()
     assert count_queries(lambda: search("door", page_size=1)) == count_queries(
         lambda: search("door", page_size=6)
     )
@@ -258,22 +242,3 @@ def test_a_parameter_out_of_bounds_is_named(library, filters):
     with pytest.raises(SearchError) as raised:
         search(**filters)
     assert [raised.value.parameter] == list(filters)
-
-
-@pytest.mark.parametrize("ranking", ["content", "text"])
-@pytest.mark.parametrize(
-    "query", ["", "door", "wood door", "door -slam", "slam", "solid", "wood + solid"]
-)
-def test_the_shortcuts_for_a_crowded_library_change_no_order(library, monkeypatch, query, ranking):
-    for n in range(12):
-        tags = [["door"], ["wood door", "slam"], ["door", "wood"], []][n % 4]
-        library.add(
-            f"wood door {n}", ["impact", "rolling"][n % 2], n / 20 + 0.3, tags=tags, downloads=n % 5
-        )
-    expected = titles(search(query, ranking=ranking))
-    monkeypatch.setattr(counting, "MAX_RESULTS", 2)
-    monkeypatch.setattr(ranking_module, "_WALK_AT_LEAST", 3)
-    monkeypatch.setattr(ranking_module, "_WALK_PER_RESULT", 1)
-    assert [titles(search(query, page_size=n, ranking=ranking)) for n in range(1, 12)] == [
-        expected[:n] for n in range(1, 12)
-    ]

@@ -36,4 +36,4 @@ for url in ("/find/?query=door", "/find/api/search/?query=door", "/find/api/sche
     assert Client().get(url).status_code == 200
 """)
     assert "soundsearch" in loaded
-    assert not loaded & {"librosa", "av", "sklearn", "scipy", "numba"}
+    assert not loaded & {"librosa", "av", "sklearn", "scipy", "numba", "onnxruntime"}

@@ -3,17 +3,21 @@ from typing import Any
 from django.core.management.base import CommandError
 from django.db import DatabaseError
 
-from soundsearch.backends.vectors import vector_index
-from soundsearch.backends.vectors.base import current_vectors
+from soundsearch import conf
+from soundsearch.engines import pgvector
+from soundsearch.engines.embedded.following import local_index
 from soundsearch.management import base
+from soundsearch.models import Entry
 
 
 class Command(base.Command):
-    help = "Build the similarity index: pgvector's table, or this machine's shared matrix."
+    help = "Build the search index ahead of the first search, and pgvector's table if it is used."
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            vector_index().build()
+            if conf.options().VECTOR_BACKEND == "pgvector":
+                pgvector.build()
+            local_index().renew(wait=True, from_scratch=True)
         except DatabaseError as error:
             raise CommandError(f"Could not build the index: {error}") from error
-        self.stdout.write(f"The index holds {current_vectors().count():,} vectors.")
+        self.stdout.write(f"The index holds {Entry.objects.count():,} sounds.")

@@ -11,6 +11,13 @@ class Tag(models.Model):
         return self.name
 
 
+class Pack(models.Model):
+    name = models.TextField()
+
+    def __str__(self):
+        return self.name
+
+
 class Sound(models.Model):
     original_filename = models.TextField()
     description = models.TextField(blank=True)
@@ -18,6 +25,11 @@ class Sound(models.Model):
     num_downloads = models.IntegerField(default=0)
     moderation_state = models.CharField(max_length=2, default="PE")
     tags = models.ManyToManyField(Tag, through="SoundTag")
+    username = models.TextField(default="")
+    license = models.CharField(max_length=8, default="", choices=[("by", "Attribution")])
+    pack = models.ForeignKey(Pack, models.SET_NULL, null=True)
+    samplerate = models.FloatField(null=True)
+    created = models.DateTimeField(null=True)
 
     def __str__(self):
         return self.original_filename

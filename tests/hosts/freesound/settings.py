@@ -17,6 +17,13 @@ SOUNDSEARCH = {
     "DESCRIPTION_FIELD": "description",
     "DURATION_FIELD": "duration",
     "DOWNLOADS_FIELD": "num_downloads",
+    "FIELDS": {
+        "author": {"choice": "username", "searchable": True},
+        "licence": {"choice": "license"},
+        "pack": {"group": "pack__name", "searchable": True},
+        "samplerate": {"number": "samplerate", "label": "Sample rate"},
+        "created": {"date": "created"},
+    },
     "VISIBLE": {"moderation_state": "OK"},
     "API_PERMISSIONS": [],
     "QUEUE": "sound_analysis",

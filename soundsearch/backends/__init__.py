@@ -1,1 +1,0 @@
-"""The parts that differ between databases, each behind one interface."""

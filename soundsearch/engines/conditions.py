@@ -1,0 +1,130 @@
+"""What an engine is asked: which items match, and in what order. An item is a sound or a moment."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Has:
+    """The keyword field holds any of these values."""
+
+    field: str
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """The keyword field holds these values, one after the other."""
+
+    field: str
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Prefix:
+    field: str
+    start: str
+
+
+@dataclass(frozen=True)
+class Range:
+    """The number is known, and between these bounds or on one."""
+
+    field: str
+    low: float = -math.inf
+    high: float = math.inf
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+
+
+@dataclass(frozen=True)
+class Labels:
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """The items of these entries."""
+
+    ids: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Distinct items. As a condition it matches them, and in a sort key it adds their scores."""
+
+    ids: np.ndarray
+    """A sound's is its entry's id, and a moment's is minus its own."""
+    scores: np.ndarray
+    rows: np.ndarray | None = None
+    """Where the embedded index has them, which saves it a search."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Scored":
+        rows = None if self.rows is None else self.rows[chosen]
+        return Scored(self.ids[chosen], self.scores[chosen], rows)
+
+    def __or__(self, other: "Scored") -> "Scored":
+        pairs = ((self.ids, other.ids), (self.scores, other.scores))
+        both = self.rows is not None and other.rows is not None
+        rows = np.concatenate([self.rows, other.rows]) if both else None  # type: ignore[list-item]
+        ids, scores = map(np.concatenate, pairs)
+        return Scored(ids, scores, rows)[np.unique(ids, return_index=True)[1]]
+
+    def with_scores(self, scores: np.ndarray) -> "Scored":
+        return Scored(self.ids, scores, self.rows)
+
+
+@dataclass(frozen=True)
+class All:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Condition"
+
+
+Condition = Has | Phrase | Prefix | Range | Flag | Labels | Entries | Scored | All | AnyOf | Not
+EVERYTHING, NOTHING = All(()), AnyOf(())
+
+
+def all_of(*conditions: Condition) -> Condition:
+    parts = tuple(p for c in conditions for p in (c.parts if isinstance(c, All) else [c]))
+    return parts[0] if len(parts) == 1 else All(parts)
+
+
+def any_of(*conditions: Condition) -> Condition:
+    parts = tuple(p for c in conditions for p in (c.parts if isinstance(c, AnyOf) else [c]))
+    return parts[0] if len(parts) == 1 else AnyOf(parts)
+
+
+@dataclass(frozen=True)
+class Points:
+    """`weight`, multiplied by a number field if one is named, for the items that match."""
+
+    weight: float
+    when: Condition = EVERYTHING
+    times: str | None = None
+
+
+Key = tuple[Points | Scored, ...]
+"""A sum. An unknown number adds nothing."""
+Order = tuple[Key, ...]
+"""The highest first. Each key breaks the ties of the one before, and the item's id the last."""
+
+
+def by(field: str, sign: float = 1) -> Key:
+    return (Points(sign, times=field),)

@@ -1,0 +1,57 @@
+"""Divide vectors into cells by k-means, so that a search can read only the nearest cells."""
+
+import numpy as np
+
+SCALE = 32767
+"""Vectors are kept as 16-bit integers, which NumPy widens far faster than 16-bit floats."""
+SCANNED = 24_000
+"""A search reads about this many vectors. With no more matches than this, it is exact."""
+
+_CELLS, _TRAINING_ROWS, _ROUNDS = 1024, 40_000, 8
+_BLOCK = 4096
+
+
+def quantised(vectors: np.ndarray) -> np.ndarray:
+    return np.round(np.clip(vectors, -1, 1) * SCALE).astype(np.int16)
+
+
+def fit_centres(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    random = np.random.default_rng(0)
+    points = vectors[np.sort(random.permutation(rows)[:_TRAINING_ROWS])].astype(np.float32) / SCALE
+    centres = random.permutation(points)[:_CELLS]
+    for _ in range(_ROUNDS):
+        cells = nearest_centres(points, centres)
+        order = cells.argsort()
+        used, starts = np.unique(cells[order], return_index=True)
+        sums = np.add.reduceat(points[order], starts)
+        centres[used] = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
+    return centres
+
+
+def nearest_centres(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    cells = np.zeros(len(vectors), np.int16)
+    for start in range(0, len(vectors) if len(centres) else 0, _BLOCK):
+        block = vectors[start : start + _BLOCK].astype(np.float32)
+        cells[start : start + _BLOCK] = (block @ centres.T).argmax(axis=1)
+    return cells
+
+
+def in_best_cells(
+    rows: np.ndarray, cells: np.ndarray, scores: np.ndarray, count: int
+) -> np.ndarray:
+    """About `count` of the rows: those in the cells with the highest scores."""
+    own, step = cells[rows], max(len(rows) // count, 1)
+    order = np.argsort(-scores)
+    sizes = step * np.bincount(own[::step], minlength=len(scores))[order]
+    is_read = np.zeros(len(scores), bool)
+    is_read[order[: np.searchsorted(np.cumsum(sizes), count) + 1]] = True
+    return rows[is_read[own]]
+
+
+def dot(vectors: np.ndarray, rows: np.ndarray, query: np.ndarray) -> np.ndarray:
+    scores, query = np.empty(len(rows), np.float32), (query / SCALE).astype(np.float32)
+    for start in range(0, len(rows), _BLOCK // 8):
+        block = vectors.take(rows[start : start + _BLOCK // 8], axis=0).astype(np.float32)
+        # Unlike BLAS, einsum rounds a row alike wherever it stands, so all pages agree on ties.
+        np.einsum("ij,j", block, query, out=scores[start : start + len(block)])
+    return scores

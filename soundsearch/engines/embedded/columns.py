@@ -1,0 +1,93 @@
+"""Arrays and lists of strings that grow at the end, while readers keep the part that they saw."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Column:
+    buffer: np.ndarray
+    length: int
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Column":
+        return cls(values, len(values))
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.buffer[: self.length]
+
+    def extended(self, values: np.ndarray) -> "Column":
+        """It shares this column's buffer while there is room, so extend a column only once."""
+        buffer, length = self.buffer, self.length + len(values)
+        if length > len(buffer):
+            buffer = np.empty((length * 3 // 2, *buffer.shape[1:]), buffer.dtype)
+            buffer[: self.length] = self.values
+        buffer[self.length : length] = values
+        return Column(buffer, length)
+
+
+class Strings(dict[str, int]):
+    """Numbers strings: those of the file in sorted order, then later ones as they come.
+
+    Indexing it with a new string adds that string.
+    """
+
+    def __init__(self, text: np.ndarray, starts: np.ndarray) -> None:
+        self._text, self._starts = text.data, starts.data
+        self.sorted = len(starts) - 1
+        self._later: list[str] = []
+
+    @staticmethod
+    def arrays(strings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """For sorted strings, each of which ends in a zero byte there."""
+        text = np.frombuffer("".join(f"{s}\0" for s in strings).encode(), np.uint8)
+        return text, np.concatenate([[0], np.flatnonzero(text == 0) + 1])
+
+    @property
+    def size(self) -> int:
+        return self.sorted + len(self._later)
+
+    def __missing__(self, string: str) -> int:
+        if (code := self.find(string)) is None:
+            code = self.size
+            self._later.append(string)
+        self[string] = code
+        return code
+
+    def find(self, string: str) -> int | None:
+        if (code := self.get(string)) is not None:
+            return code
+        code = self._place(string)
+        return code if code < self.sorted and self.string(code) == string else None
+
+    def string(self, code: int) -> str:
+        if code >= self.sorted:
+            return self._later[code - self.sorted]
+        return str(self._text[self._starts[code] : self._starts[code + 1] - 1], "utf-8")
+
+    def codes_from(self, start: str) -> np.ndarray:
+        """Of the strings that begin so."""
+        later = [n for n, s in enumerate(self._later[:], self.sorted) if s.startswith(start)]
+        return np.concatenate([np.arange(*self._span(start)), np.array(later, int)])
+
+    def strings_from(self, start: str) -> list[str]:
+        first, last = (self._starts[code] for code in self._span(start))
+        later = (string for string in self._later[:] if string.startswith(start))
+        return [*chain(str(self._text[first:last], "utf-8").split("\0")[:-1], later)]
+
+    def _span(self, start: str) -> tuple[int, int]:
+        return self._place(start), self._place(f"{start}\U0010ffff")
+
+    def _place(self, string: str) -> int:
+        return bisect_left(range(self.sorted), string, key=self.string)
+
+
+def spans(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """All the numbers of these ranges, in order."""
+    lengths = ends - starts
+    return np.arange(lengths.sum()) + np.repeat(ends - np.cumsum(lengths), lengths)

@@ -1,0 +1,148 @@
+"""A field in which each row has a list of strings, with an inverted index of their positions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from soundsearch.engines.embedded.columns import Column, Strings, spans
+
+_MOST_SCANS = 4
+
+
+@dataclass(frozen=True)
+class Keywords:
+    strings: Strings
+    tokens: Column
+    """The codes of every row's strings, row after row."""
+    owners: Column
+    """The row of each token."""
+    bounds: Column
+    """Where each row's tokens start, and then where the last row's end."""
+    sealed: Mapping[str, np.ndarray]
+    """The sorted strings, and `positions` by `first`. Tokens added since then are scanned."""
+
+    @classmethod
+    def empty(cls) -> "Keywords":
+        return cls._indexed([], np.zeros(0, np.int32), np.zeros(0, int))
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, Column]) -> "Keywords":
+        sealed = {name: columns[name].values for name in ("text", "starts", "positions", "first")}
+        strings = Strings(sealed["text"], sealed["starts"])
+        return cls(strings, columns["tokens"], columns["owners"], columns["bounds"], sealed)
+
+    def columns(self) -> dict[str, Column]:
+        growing = {"tokens": self.tokens, "owners": self.owners, "bounds": self.bounds}
+        return growing | {name: Column.of(array) for name, array in self.sealed.items()}
+
+    def extended(self, rows: Sequence[Sequence[str]]) -> "Keywords":
+        lengths = np.fromiter(map(len, rows), int, len(rows))
+        codes = map(self.strings.__getitem__, chain.from_iterable(rows))
+        first = self.bounds.length - 1
+        return replace(
+            self,
+            tokens=self.tokens.extended(np.fromiter(codes, np.int32, int(lengths.sum()))),
+            owners=self.owners.extended(np.repeat(np.arange(first, first + len(rows)), lengths)),
+            bounds=self.bounds.extended(self.tokens.length + np.cumsum(lengths)),
+        )
+
+    def compacted(self, kept: np.ndarray) -> "Keywords":
+        """Only the rows where `kept` is true, and only their strings."""
+        tokens, strings = (
+            self.tokens.values[kept[self.owners.values]],
+            self.strings.strings_from(""),
+        )
+        used = np.flatnonzero(np.bincount(tokens, minlength=1)).tolist()
+        used.sort(key=strings.__getitem__)
+        codes = np.zeros(len(strings), np.int32)
+        codes[used] = np.arange(len(used))
+        lengths = np.diff(self.bounds.values)[kept]
+        return self._indexed([strings[code] for code in used], codes[tokens], lengths)
+
+    @classmethod
+    def _indexed(cls, strings: list[str], tokens: np.ndarray, lengths: np.ndarray) -> "Keywords":
+        # Sorting each token together with its position is many times quicker than a stable argsort.
+        pairs = tokens.astype(np.int64) << 32
+        pairs |= np.arange(len(tokens))
+        pairs.sort()
+        text, starts = Strings.arrays(strings)
+        arrays = {
+            "text": text,
+            "starts": starts,
+            "positions": pairs.astype(np.uint32),
+            "first": np.searchsorted(pairs, np.arange(len(strings) + 1) << 32),
+            "tokens": tokens,
+            "owners": np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
+            "bounds": np.concatenate([[0], np.cumsum(lengths)]),
+        }
+        return cls.from_columns({name: Column.of(array) for name, array in arrays.items()})
+
+    def codes(self, values: Sequence[str]) -> np.ndarray:
+        found = map(self.strings.find, values)
+        return np.array([code for code in found if code is not None], int)
+
+    def rows_with(self, codes: np.ndarray) -> np.ndarray:
+        """In no order, and perhaps repeated."""
+        return self.owners.values[self._positions(codes)]
+
+    def rows_with_phrase(self, values: Sequence[str]) -> np.ndarray:
+        codes = []
+        for value in values:
+            if (code := self.strings.find(value)) is None:
+                return np.zeros(0, int)
+            codes.append(code)
+        rarest = int(np.argmin(self.frequencies(np.array(codes), later=False)))
+        starts = self._positions(np.array([codes[rarest]])) - rarest
+        starts = starts[(starts >= 0) & (starts + len(codes) <= self.tokens.length)]
+        for offset, code in enumerate(codes):
+            starts = starts[self.tokens.values[starts + offset] == code]
+        owners = self.owners.values
+        return owners[starts[owners[starts] == owners[starts + len(codes) - 1]]]
+
+    def frequencies(self, codes: np.ndarray, *, later: bool = True) -> np.ndarray:
+        """How often each occurs, in rows that have since been replaced too."""
+        first, last = self.sealed["first"], self.strings.sorted
+        counts = first[np.minimum(codes + 1, last)] - first[np.minimum(codes, last)]
+        if later and len(self._later):
+            counts += np.bincount(self._later, minlength=self.strings.size)[codes]
+        return counts
+
+    def some_rows_with(self, code: int, count: int) -> np.ndarray:
+        """The newest, and others spread over the rest. It takes no longer for a common string."""
+        if not count:
+            return np.zeros(0, int)
+        first, last = self.sealed["first"][np.minimum([code, code + 1], self.strings.sorted)]
+        earlier = self.sealed["positions"][first : last : max((last - first) // count, 1)][:count]
+        later = np.flatnonzero(self._later == code)[-count:] + len(self.sealed["positions"])
+        return self.owners.values[np.concatenate([earlier, later])]
+
+    def values_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The codes that these rows hold, and the index in `rows` of each one's owner."""
+        starts, ends = self.bounds.values[rows], self.bounds.values[rows + 1]
+        owners = np.repeat(np.arange(len(rows)), ends - starts)
+        return self.tokens.values[spans(starts, ends)], owners
+
+    def first_of(self, rows: np.ndarray) -> np.ndarray:
+        """Each row's first code, or -1."""
+        if not self.tokens.length:
+            return np.full(len(rows), -1)
+        starts = self.bounds.values[rows]
+        codes = self.tokens.values.take(starts, mode="clip")
+        return np.where(starts < self.bounds.values[rows + 1], codes, -1)
+
+    @property
+    def _later(self) -> np.ndarray:
+        return self.tokens.values[len(self.sealed["positions"]) :]
+
+    def _positions(self, codes: np.ndarray) -> np.ndarray:
+        first, positions = self.sealed["first"], self.sealed["positions"]
+        known = codes[codes < self.strings.sorted]
+        if len(codes) <= _MOST_SCANS:
+            parts = [positions[first[code] : first[code + 1]] for code in known]
+            later = [np.flatnonzero(self._later == code) for code in codes]
+        else:
+            parts = [positions[spans(first[known], first[known + 1])]]
+            later = [np.flatnonzero(np.isin(self._later, codes))]
+        return np.concatenate([np.zeros(0, int), *parts, *(p + len(positions) for p in later)])

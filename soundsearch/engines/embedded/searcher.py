@@ -1,0 +1,211 @@
+"""Count and sort the matches in a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from classifier.taxonomy import CLASS_NAMES, labels_in
+from soundsearch.engines import schema
+from soundsearch.engines.base import Bucket, Ranked, Searcher
+from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Order, Scored, by
+from soundsearch.engines.documents import LABEL_CODES
+from soundsearch.engines.embedded.matching import Matcher
+from soundsearch.engines.embedded.table import Table
+
+COUNTED = 16_384
+"""Of more matches than twice this, only so many are counted, and the counts are scaled up."""
+_RUN = 256
+_SMALL_VOCABULARY = 50_000
+_IS_IN = {name: np.isin(list(LABEL_CODES), labels_in(name)) for name in CLASS_NAMES}
+
+
+class EmbeddedSearcher(Searcher):
+    def __init__(self, table: Table) -> None:
+        self.table, self.matcher = table, Matcher(table)
+        self._samples: dict[Condition, tuple[np.ndarray, np.ndarray, float]] = {}
+
+    def entries(self, condition: Condition, limit: int) -> np.ndarray | None:
+        rows = self.matcher.rows(condition)
+        # The first rows alone mostly show that there are too many.
+        for some in (rows[: 4 * limit + 4], rows):
+            owners = self.table["owner"][some]
+            if len(distinct := owners[_is_first(owners, 1)]) > limit:
+                return None
+        return self.table[schema.ENTRY][distinct]
+
+    def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
+        _, owners, scale = self._counted(condition)
+        owners = owners[_is_first(owners)]
+        bucket = self._bucket(owners, scale, sample)
+        if not group:
+            return bucket
+        field = self.table.keywords[group]
+        codes = field.first_of(self.table["owner"][self.matcher.rows(condition)])
+        groups = np.count_nonzero(np.bincount(codes + 1)[1:])
+        alone = scale * np.count_nonzero(field.first_of(owners) < 0)
+        return Bucket(int(groups + round(alone)), bucket.sample)
+
+    def classes(self, condition: Condition, sample: int) -> dict[str, Bucket]:
+        rows, owners, scale = self._counted(condition)
+        labels, found = self.table["label"][rows], {}
+        is_crowded = not _is_first(owners).all()
+        for name, is_in in _IS_IN.items():
+            if len(own := owners[is_in.take(labels)]):
+                found[name] = self._bucket(
+                    own[_is_first(own)] if is_crowded else own, scale, sample
+                )
+        return found
+
+    def buckets(
+        self, condition: Condition, field: str, size: int, sample: int, also: Sequence[str] = ()
+    ) -> dict[str, Bucket]:
+        rows, owners, scale = self._counted(condition)
+        keywords = self.table.keywords[field]
+        if field == schema.CLASS:
+            codes, places = keywords.values_of(rows)
+        else:
+            owners = owners[_is_first(owners)]
+            codes, places = keywords.values_of(owners)
+        found = {}
+        for code in [*self._commonest(field, codes, size), *keywords.codes(also).tolist()]:
+            own = owners[places[codes == code]]
+            found[keywords.strings.string(code)] = self._bucket(own[_is_first(own)], scale, sample)
+        if scale > 1 and also:
+            # A value that was asked for by name may be too rare to show in the sample.
+            found |= self._buckets_by_name(condition, field, also, sample)
+        return found
+
+    def top(
+        self, condition: Condition, order: Order, count: int, group: str | None = None
+    ) -> Ranked:
+        rows = self.matcher.rows(condition)
+        keys: list[np.ndarray] = []
+        is_sure = np.zeros(len(rows), bool)
+        # Each key is computed only for the rows that the keys before it have left in the running.
+        for key in (*order, by(schema.ID)):
+            keys.append(values := self._values(key, rows))
+            tied = values[~is_sure]
+            if 0 < (room := count - (len(rows) - len(tied))) < len(tied):
+                bar = _nth_highest(tied, room)
+                kept = is_sure | (values >= bar)
+                is_sure |= values > bar
+                if not kept.all():
+                    rows, is_sure, keys = rows[kept], is_sure[kept], [each[kept] for each in keys]
+        best = np.lexsort([each for each in keys[::-1] if _varies(each)] or keys)[::-1][:count]
+        rows = rows[best]
+        owners = self.table["owner"][rows]
+        groups = self.table.keywords[group].first_of(owners) if group else np.full(len(rows), -1)
+        items = Scored(self.table[schema.ID][rows], keys[0][best], rows)
+        return Ranked(items, self.table[schema.ENTRY][owners], groups)
+
+    def completions(
+        self, condition: Condition, start: str, size: int, sample: int
+    ) -> dict[str, Bucket]:
+        words, ids = self.table.keywords[schema.WORDS], self.table[schema.ENTRY]
+        wanted, found = words.strings.codes_from(start), {}
+        if condition == EVERYTHING:
+            counts = words.frequencies(wanted)
+            for place in np.argsort(-counts, kind="stable")[:size]:
+                code = int(wanted[place])
+                owners = words.some_rows_with(code, sample)
+                bucket = Bucket(int(counts[place]), ids[owners[self.table.alive[owners]]])
+                found[words.strings.string(code)] = bucket
+            return found
+        _, owners, scale = self._counted(condition)
+        owners = owners[_is_first(owners, 1)]
+        codes, places = words.values_of(owners)
+        is_wanted = np.isin(codes, wanted)
+        codes, owners = codes[is_wanted], owners[places[is_wanted]]
+        return {
+            words.strings.string(code): self._bucket(owners[codes == code], scale, sample)
+            for code in self._commonest(schema.WORDS, codes, size)
+        }
+
+    def near_words(self, word: str, edits: int) -> list[str]:
+        words = self.table.keywords[schema.WORDS]
+        # People seldom mistake the first letter, other than by swapping it or adding one.
+        starts = {""} if words.strings.size < _SMALL_VOCABULARY else set(word[:2])
+        known = [each for start in starts for each in words.strings.strings_from(start)]
+        near = process.extract(word, known, scorer=OSA.distance, score_cutoff=edits, limit=None)
+        counts = words.frequencies(words.codes([each for each, *_ in near])).tolist()
+        ranks = sorted((edit, -n, each) for (each, edit, _), n in zip(near, counts, strict=True))
+        return [each for *_, each in ranks]
+
+    def _counted(self, condition: Condition) -> tuple[np.ndarray, np.ndarray, float]:
+        """The rows to count, their entries' rows, and how many matches each stands for."""
+        if condition not in self._samples:
+            rows = some = self.matcher.rows(condition)
+            if len(rows) > 2 * COUNTED:
+                # Runs of neighbours keep a recording's moments together.
+                starts = np.linspace(0, len(rows) - _RUN, max(COUNTED // _RUN, 1)).astype(int)
+                some = rows[(starts[:, None] + np.arange(_RUN)).ravel()]
+            self._samples[condition] = (
+                some,
+                self.table["owner"][some],
+                len(rows) / max(len(some), 1),
+            )
+        return self._samples[condition]
+
+    def _bucket(self, owners: np.ndarray, scale: float, sample: int) -> Bucket:
+        size = min(sample, len(owners))
+        some = owners[np.arange(size) * len(owners) // max(size, 1)]
+        return Bucket(round(len(owners) * scale), self.table[schema.ENTRY][some])
+
+    def _buckets_by_name(
+        self, condition: Condition, field: str, values: Sequence[str], sample: int
+    ) -> dict[str, Bucket]:
+        keywords, rows, found = self.table.keywords[field], self.matcher.rows(condition), {}
+        for code in keywords.codes(values).tolist():
+            own = keywords.rows_with(np.array([code]))
+            own = own if field == schema.CLASS else self.matcher.items_of(own)
+            owners = self.table["owner"][own[rows.take(rows.searchsorted(own), mode="clip") == own]]
+            found[keywords.strings.string(code)] = self._bucket(
+                owners[_is_first(owners)], 1, sample
+            )
+        return found
+
+    def _commonest(self, field: str, codes: np.ndarray, size: int) -> list[int]:
+        """Ties go to the earlier string."""
+        if not size:
+            return []
+        distinct, counts = np.unique(codes, return_counts=True)
+        if len(counts) > size:
+            kept = counts >= _nth_highest(counts, size)
+            distinct, counts = distinct[kept], counts[kept]
+        names = map(self.table.keywords[field].strings.string, distinct.tolist())
+        ranks = sorted(zip((-counts).tolist(), names, distinct.tolist(), strict=True))
+        return [code for *_, code in ranks[:size]]
+
+    def _values(self, key: Key, rows: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(rows))
+        for part in key:
+            if isinstance(part, Scored):
+                total += self.matcher.scores(part, rows)
+                continue
+            points: np.ndarray | float = part.weight
+            if part.times:
+                points = part.weight * self.matcher.numbers(part.times, rows)
+                points[np.isnan(points)] = 0
+            total += (
+                points if part.when == EVERYTHING else points * self.matcher.test(part.when, rows)
+            )
+        return total
+
+
+def _is_first(owners: np.ndarray, count: int = schema.RESULTS_A_RECORDING) -> np.ndarray:
+    """Whether each item is among the first few of its entry. An entry's items are neighbours."""
+    is_first = np.ones(len(owners), bool)
+    is_first[count:] = owners[count:] != owners[:-count]
+    return is_first
+
+
+def _nth_highest(values: np.ndarray, n: int) -> float:
+    highest = values.max()
+    # Partitioning is slow among many equal values, and those are mostly the highest.
+    return highest if np.count_nonzero(values == highest) >= n else np.partition(values, -n)[-n]
+
+
+def _varies(values: np.ndarray) -> bool:
+    return bool(len(values) and values.min() != values.max())

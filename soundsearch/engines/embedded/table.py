@@ -1,0 +1,126 @@
+"""One state of the index. Changing it gives a new state, and leaves this one as it was."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from classifier.models.similarity import DIMENSIONS
+from soundsearch.conf import options
+from soundsearch.engines import documents, schema
+from soundsearch.engines.cursor import Cursor
+from soundsearch.engines.documents import Batch
+from soundsearch.engines.embedded import cells
+from soundsearch.engines.embedded.columns import Column
+from soundsearch.engines.embedded.keywords import Keywords
+
+SPACES = {"timbre": schema.HAS_TIMBRE, "embedding": schema.HAS_EMBEDDING}
+"""Each kind of vector, and the flag of the items that have one."""
+
+
+@dataclass(frozen=True)
+class Table:
+    cursor: Cursor
+    keywords: Mapping[str, Keywords]
+    of_entries: Mapping[str, Column]
+    of_items: Mapping[str, Column]
+    alive: np.ndarray
+    """False for an entry's row that has been deleted, or replaced by a later row."""
+    centres: Mapping[str, np.ndarray]
+    trained_on: Mapping[str, int]
+    """How many vectors each space had when its centres were fitted."""
+    sealed: int = 0
+    """How many entries' rows the inverted indexes cover."""
+
+    @classmethod
+    def empty(cls, cursor: Cursor) -> "Table":
+        batch, centres = documents.batch_of([]), dict.fromkeys(SPACES, np.zeros((0, DIMENSIONS)))
+        of_entries, of_items = _arrays(batch, 0, centres)
+        return cls(
+            cursor,
+            {name: Keywords.empty() for name in batch.keywords},
+            _columns(of_entries),
+            _columns(of_items),
+            np.zeros(0, bool),
+            centres,
+            dict.fromkeys(SPACES, 0),
+        )
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return (self.of_items.get(name) or self.of_entries[name]).values
+
+    @cached_property
+    def alive_items(self) -> np.ndarray:
+        return self.alive[self["owner"]]
+
+    @property
+    def unsealed(self) -> int:
+        """How many rows compacting would index or remove."""
+        return len(self.alive) - int(np.count_nonzero(self.alive[: self.sealed]))
+
+    def updated(self, entry_ids: Sequence[int], cursor: Cursor) -> "Table":
+        table = replace(self, alive=self.alive & ~np.isin(self[schema.ENTRY], entry_ids))
+        for start in range(0, len(entry_ids), documents.BATCH):
+            table = table.extended(documents.batch_of(entry_ids[start : start + documents.BATCH]))
+        return replace(table, cursor=cursor)
+
+    def extended(self, batch: Batch) -> "Table":
+        of_entries, of_items = _arrays(batch, len(self["owner"]), self.centres)
+        of_items["owner"] = of_items["owner"] + len(self.alive)
+        return replace(
+            self,
+            keywords={n: old.extended(batch.keywords[n]) for n, old in self.keywords.items()},
+            of_entries={n: old.extended(of_entries[n]) for n, old in self.of_entries.items()},
+            of_items={n: old.extended(of_items[n]) for n, old in self.of_items.items()},
+            alive=np.concatenate([self.alive, np.ones(len(batch.entry_ids), bool)]),
+        )
+
+    def compacted(self) -> "Table":
+        """Without dead rows, and with every row indexed."""
+        of_entries = {name: _kept(self[name], self.alive) for name in self.of_entries}
+        of_items = {name: _kept(self[name], self.alive_items) for name in self.of_items}
+        of_items["owner"] = (np.cumsum(self.alive) - 1)[of_items["owner"]]
+        count = len(of_entries[schema.ENTRY])
+        of_entries |= _item_bounds(of_items["owner"], count, 0)
+        centres, trained_on = dict(self.centres), dict(self.trained_on)
+        for space, flag in SPACES.items():
+            rows = np.flatnonzero(of_items[flag])
+            if space in of_items and len(rows) > max(cells.SCANNED, 2 * trained_on[space]):
+                centres[space] = cells.fit_centres(of_items[space], rows)
+                of_items[f"{space}_cell"] = cells.nearest_centres(of_items[space], centres[space])
+                trained_on[space] = len(rows)
+        keywords = {
+            name: field.compacted(self.alive_items if name == schema.CLASS else self.alive)
+            for name, field in self.keywords.items()
+        }
+        columns = _columns(of_entries), _columns(of_items)
+        return Table(
+            self.cursor, keywords, *columns, np.ones(count, bool), centres, trained_on, count
+        )
+
+
+def _arrays(
+    batch: Batch, first_item: int, centres: Mapping[str, np.ndarray]
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    of_items = dict(batch.of_items)
+    for space in SPACES:
+        vectors = of_items.pop(space)
+        if options().VECTOR_BACKEND != "pgvector":
+            of_items[space] = cells.quantised(vectors)
+            of_items[f"{space}_cell"] = cells.nearest_centres(vectors, centres[space])
+    bounds = _item_bounds(of_items["owner"], len(batch.entry_ids), first_item)
+    return batch.of_entries | bounds, of_items
+
+
+def _item_bounds(owners: np.ndarray, entries: int, first_item: int) -> dict[str, np.ndarray]:
+    bounds = np.searchsorted(owners, np.arange(entries + 1)) + first_item
+    return {"first_item": bounds[:-1], "end_item": bounds[1:]}
+
+
+def _columns(arrays: Mapping[str, np.ndarray]) -> dict[str, Column]:
+    return {name: Column.of(array) for name, array in arrays.items()}
+
+
+def _kept(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    return values if kept.all() else values[kept]

@@ -1,0 +1,163 @@
+"""Vectors in PostgreSQL. `soundsearch_vectors` makes the table, and no migration does, so that a
+site without the extension never needs it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.db import connections, transaction
+from django.utils.translation import gettext as _
+
+from classifier.models.similarity import DIMENSIONS, TIMBRE_SHARE, load_space
+from soundsearch.conf import options
+from soundsearch.engines import schema
+from soundsearch.engines.base import Searcher, Unavailable, VectorIndex, VectorQuery
+from soundsearch.engines.conditions import Condition, Flag, Scored, all_of
+from soundsearch.models import HALVES, Vector, atomic, database, unpacked
+from soundsearch.models.encoder import identity
+
+TABLE = "soundsearch_pgvector"
+# The column `embedding` is from format 1, and holds the timbre. `encoded` ends in the hubness.
+_TIMBRE, _ENCODED = "embedding", "encoded"
+_ITEM = "coalesce(v.entry_id, -v.moment_id)"
+_JOINED = f"{TABLE} c JOIN soundsearch_vector v USING (id)"
+
+FEW, MOST = 2000, 10_000
+"""So few matches are compared directly, and so many if the graph's nearest do not fill a page."""
+WIDTHS = (200, 1000, 5000)
+_BATCH = 2000
+_MAX_EFFORT = 1000
+
+
+class Pgvector(VectorIndex):
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+
+    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
+        if not _exists():
+            raise Unavailable(_("The site has not run `soundsearch_vectors` to set up pgvector."))
+        flag = schema.HAS_EMBEDDING if query.timbre is None else schema.HAS_TIMBRE
+        condition = all_of(condition, Flag(flag))
+        found = self._searcher.top(condition, (), FEW + 1).items
+        if len(found) > FEW:
+            for width in [w for w in WIDTHS if w >= 2 * count] or [count]:
+                near = _neighbours(query, width)
+                found = self._searcher.top(all_of(near, condition), (), len(near)).items
+                if len(found) >= min(count, width // 2):
+                    break
+            else:
+                found |= self._searcher.top(condition, (), MOST).items
+        return found.with_scores(self.scores(found, query))
+
+    def scores(self, items: Scored, query: VectorQuery) -> np.ndarray:
+        timbre = f"-(c.{_TIMBRE} <#> %(timbre)s::vector)"
+        encoded = f"-(c.{_ENCODED} <#> %(encoded)s::vector)"
+        both = f"coalesce({TIMBRE_SHARE} * {timbre} + {1 - TIMBRE_SHARE} * {encoded}, {timbre})"
+        score = timbre if query.embedding is None else encoded if query.timbre is None else both
+        sounds, moments = items.ids[items.ids > 0].tolist(), (-items.ids[items.ids < 0]).tolist()
+        rows = _run(
+            f"SELECT {_ITEM}, {score} FROM {_JOINED} "
+            "WHERE entry_id = ANY(%(sounds)s::bigint[]) OR moment_id = ANY(%(moments)s::bigint[])",
+            {"sounds": sounds, "moments": moments, **_literals(query)},
+        )
+        known = dict(rows)
+        return np.array([known.get(pk) or 0.0 for pk in items.ids.tolist()])
+
+
+def _neighbours(query: VectorQuery, count: int) -> Scored:
+    """The nearest in each graph that the query has a vector for."""
+    graphs = {"timbre": _TIMBRE, "encoded": _ENCODED}
+    ids, literals = set(), _literals(query)
+    with atomic():
+        _run(
+            "SELECT set_config('hnsw.ef_search', %s, true), "
+            "set_config('hnsw.iterative_scan', 'relaxed_order', true), "
+            "set_config('hnsw.max_scan_tuples', %s, true)",
+            [str(min(count, _MAX_EFFORT)), str(10 * count)],
+        )
+        for name, literal in literals.items():
+            near = f"SELECT id FROM {TABLE} ORDER BY {graphs[name]} <#> %s::vector LIMIT %s"
+            sql = f"SELECT {_ITEM} FROM soundsearch_vector v WHERE id = ANY(ARRAY({near}))"
+            ids |= {pk for (pk,) in _run(sql, [literal, count])}
+        # This undoes the settings, which would otherwise last to the end of the host's transaction.
+        transaction.set_rollback(True, using=database())
+    return Scored(np.array(sorted(ids), np.int64), np.zeros(len(ids)))
+
+
+def _literals(query: VectorQuery) -> dict[str, str]:
+    literals = {} if query.timbre is None else {"timbre": str(query.timbre.tolist())}
+    if query.embedding is not None:
+        literals["encoded"] = str([*query.embedding.tolist(), -query.hubness])
+    return literals
+
+
+def stored(vectors: Sequence[Vector]) -> None:
+    """Call inside the transaction that saves these rows."""
+    if vectors and options().VECTOR_BACKEND == "pgvector" and _exists():
+        _write(vectors)
+
+
+def tidy() -> None:
+    """Drop deleted and outdated vectors, and copy any that were stored while this was off."""
+    if options().VECTOR_BACKEND != "pgvector" or not _exists():
+        return
+    _run(
+        f"DELETE FROM {TABLE} c "
+        "WHERE NOT EXISTS (SELECT FROM soundsearch_vector WHERE id = c.id AND space = %s)",
+        [load_space().id],
+    )
+    missing = _run(
+        f"SELECT v.id FROM soundsearch_vector v LEFT JOIN {TABLE} c USING (id) WHERE v.space = %s "
+        f"AND (c.stored_at IS DISTINCT FROM v.stored_at OR ({_ENCODED} IS NULL) = "
+        "(v.embedding_space = %s)) ORDER BY v.id",
+        [load_space().id, identity().space or "none"],
+    )
+    for start in range(0, len(missing), _BATCH):
+        ids = [pk for (pk,) in missing[start : start + _BATCH]]
+        _write(list(Vector.objects.using(database()).filter(pk__in=ids)))
+
+
+def build() -> None:
+    _run("CREATE EXTENSION IF NOT EXISTS vector")
+    _run(
+        f"CREATE TABLE IF NOT EXISTS {TABLE} (id bigint PRIMARY KEY, "
+        f"stored_at timestamptz NOT NULL, {_TIMBRE} vector({DIMENSIONS}) NOT NULL, "
+        f"{_ENCODED} vector({DIMENSIONS + 1}))"
+    )
+    tidy()
+    for name, column in (("hnsw", _TIMBRE), ("encoded", _ENCODED)):
+        _run(
+            f"CREATE INDEX IF NOT EXISTS {TABLE}_{name} ON {TABLE} "
+            f"USING hnsw ({column} vector_ip_ops)"
+        )
+    _run(f"ANALYZE {TABLE}")
+
+
+def _write(vectors: Sequence[Vector]) -> None:
+    space = identity().space or None
+    _run(
+        f"INSERT INTO {TABLE} (id, stored_at, {_TIMBRE}, {_ENCODED}) "
+        "SELECT id, stored_at, timbre::vector, encoded::vector FROM "
+        "unnest(%s::bigint[], %s::timestamptz[], %s::text[], %s::text[]) "
+        "AS t(id, stored_at, timbre, encoded) ON CONFLICT (id) DO UPDATE SET "
+        + ", ".join(f"{name} = EXCLUDED.{name}" for name in ("stored_at", _TIMBRE, _ENCODED)),
+        [
+            [vector.pk for vector in vectors],
+            [vector.stored_at for vector in vectors],
+            [str(unpacked(vector.data).tolist()) for vector in vectors],
+            [
+                str(unpacked(v.embedding, HALVES).tolist()) if v.embedding_space == space else None
+                for v in vectors
+            ],
+        ],
+    )
+
+
+def _exists() -> bool:
+    return _run("SELECT to_regclass(%s)", [TABLE]) != [(None,)]
+
+
+def _run(sql: str, parameters: Any = ()) -> list[tuple[Any, ...]]:
+    with connections[database()].cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []

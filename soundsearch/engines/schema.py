@@ -1,0 +1,35 @@
+"""The fields that every engine keeps. The host's own fields join them under a prefix."""
+
+from soundsearch.sources import fields
+
+TAG_TERMS, TITLE_TERMS, OTHER_TERMS = TEXT = ("tag_terms", "title_terms", "other_terms")
+"""Stems, in the order of the text."""
+WORDS = "plain_words"
+"""The words of the title and the tags as they are spelt, for suggestions and half words."""
+TAG = "tag"
+NAMES = "names"
+"""Whole titles, file names and values of the host's fields, as `words.name_keys` gives them."""
+CLASS = "class"
+"""The ids of the site's own classes. This alone differs between a recording and its moments."""
+
+ID, ENTRY, DURATION, PROBABILITY, DOWNLOADS = "id", "entry", "duration", "probability", "downloads"
+
+MOMENT, LIKELY, HAS_TIMBRE, HAS_EMBEDDING = FLAGS = ("moment", "likely", "timbred", "embedded")
+"""A likely item is a whole sound, or a moment whose label is probable enough to be listed."""
+
+RESULTS_A_RECORDING = 3
+
+
+def keyword_fields() -> list[str]:
+    """Those of a whole sound, which its moments share."""
+    return [
+        *TEXT,
+        WORDS,
+        TAG,
+        NAMES,
+        *(f.keyword for f in fields.declared().values() if f.is_facet),
+    ]
+
+
+def number_fields() -> list[str]:
+    return [DOWNLOADS, *(f.number for f in fields.declared().values() if f.is_ordered)]

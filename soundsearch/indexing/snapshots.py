@@ -1,0 +1,100 @@
+"""What the host says of a sound just now, and the columns that the index reads it from."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Model
+
+from soundsearch.engines import schema
+from soundsearch.sources import SoundSource, fields
+from soundsearch.sources.audio_files import short_hash
+from soundsearch.text import words
+
+# This is far beyond what people write.
+_MAX_CHARACTERS, _MAX_TAGS = 50_000, 1000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    title: str
+    tags: list[str]
+    description: str
+    values: list[tuple[fields.Field, list[Any]]]
+    duration: float | None
+    downloads: int
+    row_version: str
+    file_name: str
+
+    @classmethod
+    def of(cls, sound: Model, source: SoundSource) -> "Snapshot":
+        return cls(
+            source.title(sound),
+            sorted(source.tags(sound)),
+            source.description(sound),
+            [(field, field.values(sound)) for field in fields.declared().values()],
+            source.duration(sound),
+            source.downloads(sound),
+            row_version(sound, source),
+            _file_name(sound, source),
+        )
+
+    @property
+    def text_version(self) -> str:
+        values = [(f.name, f.kind, f.searchable, sorted(map(str, v))) for f, v in self.values]
+        return short_hash(words.RULES_VERSION, self.title, self.tags, self.description, values)
+
+    @property
+    def _searchable(self) -> list[str]:
+        return [str(value) for field, values in self.values if field.searchable for value in values]
+
+    def columns(self) -> dict[str, str]:
+        return {**self.terms(), "facts": self.facts()}
+
+    def terms(self) -> dict[str, str]:
+        tags, title = (
+            "\0".join(self.tags)[:_MAX_CHARACTERS].split("\0"),
+            self.title[:_MAX_CHARACTERS],
+        )
+        others = [text[:_MAX_CHARACTERS] for text in (self.description, *self._searchable) if text]
+        return {
+            schema.TAG_TERMS: " ".join(words.index_terms(tags)),
+            schema.TITLE_TERMS: " ".join(words.index_terms([title])),
+            schema.OTHER_TERMS: " ".join(words.index_terms(others)),
+            schema.WORDS: " ".join(words.plain_words([title, *tags])),
+        }
+
+    def facts(self) -> str:
+        names = [key for name in (self.title, *self._searchable) for key in words.name_keys(name)]
+        facts: dict[str, Any] = {
+            schema.TAG: sorted({tag_value(tag) for tag in self.tags[:_MAX_TAGS]} - {""})
+        }
+        for field, values in self.values:
+            names += [field_key(field.name, field.facet_value(value)) for value in values]
+            if field.is_facet:
+                facts[field.keyword] = sorted(set(map(field.facet_value, values)))
+            if field.is_ordered and values:
+                facts[field.number] = fields.as_number(values[0])
+        facts[schema.NAMES] = sorted(set(names) - {"", "="})
+        return json.dumps(facts, separators=(",", ":"))
+
+
+def tag_value(tag: str) -> str:
+    return fields.as_keyword(tag.strip().lower())
+
+
+def field_key(name: str, value: str) -> str:
+    """What `author:x` in a query looks for."""
+    return f"{name}:{words.name_keys(value)[1]}"
+
+
+def row_version(sound: Model, source: SoundSource) -> str:
+    """A hash of what a save of the sound can change, apart from its download count."""
+    own = [getter(sound) for getter in (source.title, source.description, source.duration)]
+    tags = None if source.tags_relation() else source.tags(sound)
+    values = [list(map(str, field.values(sound))) for field in fields.in_own_row(source.model)]
+    return short_hash(own, tags, values, _file_name(sound, source))
+
+
+def _file_name(sound: Model, source: SoundSource) -> str:
+    return short_hash(getattr(getattr(sound, source.options.AUDIO_FIELD, None), "name", ""))

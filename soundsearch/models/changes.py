@@ -1,0 +1,49 @@
+"""The log of entries that have changed, which every search index follows."""
+
+import secrets
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import connections, models
+from django.utils import timezone
+
+from soundsearch.models.base import Row
+from soundsearch.models.transactions import database
+
+_REMEMBERED = 50
+
+
+def _nonce() -> int:
+    return secrets.randbits(62)
+
+
+class Change(Row):
+    entry_id = models.BigIntegerField(null=True)
+    deleted_sound = models.CharField(max_length=255, blank=True)
+    """The host's key, if the sound has gone."""
+    nonce = models.BigIntegerField(default=_nonce)
+    """Tells this row from one with the same id in a database that was restored or rolled back."""
+    made_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"change {self.pk}"
+
+
+def record(entry_ids: Iterable[Any], deleted_sounds: Iterable[Any] = ()) -> None:
+    """Call in the transaction that changes what search knows of these entries."""
+    nonce, keys = _nonce(), iter(deleted_sounds)
+    rows = [{"entry_id": pk, "deleted_sound": str(next(keys, ""))} for pk in entry_ids]
+    if len(rows) == 1:  # This needs no transaction around it.
+        Change.objects.create(nonce=nonce, **rows[0])
+    elif rows:
+        Change.objects.bulk_create(Change(nonce=nonce, **row) for row in rows)
+    own_nonces().append(nonce)
+
+
+def own_nonces() -> deque[int]:
+    """Of this connection's latest changes, which it sees before they are committed."""
+    return vars(connections[database()]).setdefault("soundsearch_nonces", deque(maxlen=_REMEMBERED))
