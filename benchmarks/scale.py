@@ -1,132 +1,143 @@
-"""Whole API requests at 10,000, 100,000 and 1,000,000 sounds: `sqlite` or `postgresql`."""
+"""Whole API requests at 10,000 and a million sounds: `sqlite` or `postgresql`, and a seed."""
 
+import gc
 import multiprocessing
 import sys
 import time
 from collections import Counter
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
+import numpy as np
+from django.core.management import call_command
 from django.db import connection
-from django.db.models import Q
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
-from benchmarks import SOUNDS
-from benchmarks.library import grow
-from benchmarks.similarity import latency
-from benchmarks.site import temporary_site
+from benchmarks import SOUNDS, peers, report, size
+from benchmarks.library import LICENCES, grow
+from benchmarks.queries import Cases, by_words, common_words
+from benchmarks.site import add_sound, temporary_site
 from benchmarks.timing import API, ask, milliseconds
-from classifier.evaluation.findings import Table
 from tests.servers import Redis, Worker, wait_for
 
-SIZES = (10_000, 100_000, 1_000_000)
-REQUESTS: dict[str, list[dict[str, Any]]] = {
-    "common word": [{"query": word} for word in ("water", "field")],
-    "rare word": [{"query": word} for word in ("zipper", "accordion", "sleigh", "tractor")],
-    "word + class": [{"query": q} for q in ("door + impact", "water + splash", "field + impact")],
-    "blended": [{"query": q} for q in ("door slam", "metal scrape", "water drip")],
-    "class only": [{"query": name} for name in ("impact", "pour", "liquid")],
-    "deep page": [{"query": q, "page": 10} for q in ("water", "field", "impact")],
-}
-_LOAD_SECONDS = 20
+SIZES = size((10_000, 1_000_000), (300,))
+FACETS = {"facets": "tag,licence,author"}
+_LOAD_SECONDS = size(15, 1)
 
 
-def icontains(request: dict[str, Any]) -> None:
-    """What a site writes first: every word in any field, most downloaded first, with a count."""
-    from tests.hosts.plain.models import Sound
+def public_ids(random: np.random.Generator, sounds: int) -> list[int]:
+    from tests.hosts.freesound.models import Sound
 
-    sounds = Sound.objects.filter(is_public=True, seconds__lt=20).order_by("-downloads")
-    for word in request["query"].replace("+", " ").split():
-        fields = (Q(**{f"{name}__icontains": word}) for name in ("title", "keywords", "notes"))
-        sounds = sounds.filter(Q(*fields, _connector=Q.OR))
-    start = 15 * (request.get("page", 1) - 1)
-    sounds.count(), list(sounds[start : start + 15])
-
-
-def requests(size: int) -> None:
-    rows = {}
-    for name, cases in REQUESTS.items():
-        if name == "deep page":  # One result in 666 sounds: page 100 at a million.
-            cases = [case | {"page": max(2, size // 10_000)} for case in cases]
-        with CaptureQueriesContext(connection) as queries:
-            ask(cases[0])
-        count = len(queries)
-        list(map(ask, cases))
-        ours, plain = milliseconds(ask, cases * 10), milliseconds(icontains, cases)
-        rows[name] = ours | {
-            "queries": count,
-            "icontains median ms": plain["median ms"],
-            "times as fast": plain["median ms"] / ours["median ms"],
-        }
-    print(Table(f"{size:,} sounds on {connection.vendor}", rows).text(), flush=True)
-
-
-def upkeep(size: int) -> None:
-    from django.contrib.auth.models import User
-
-    from soundsearch.indexing.reconciling import reconcile
-
-    client = Client()
-    client.force_login(
-        User.objects.get_or_create(username="a", is_staff=True, is_superuser=True)[0]
+    some = random.integers(1, sounds, size(40, 4)).tolist()
+    return list(
+        Sound.objects.filter(pk__in=some, moderation_state="OK").values_list("pk", flat=True)
     )
-    for page in ("entry/", "entry/?q=water", "entry/review/", "entry/status/"):
-        print(f"Admin {page}:", milliseconds(client.get, [f"/admin/soundsearch/{page}"] * 5))
+
+
+def cases(seed: int, sounds: int) -> Cases:
+    found, random = by_words(seed), np.random.default_rng(seed)
+    common = found["common word"]
+    options = {"sort": "-created", "licence": LICENCES[:2], "group": "pack"}
+    found["sorted, filtered, grouped"] = [case | options for case in common]
+    if sounds >= 1_000_000:
+        found["the same, page 100"] = [case | options | {"page": 100} for case in common]
+    filters = [{}, {"licence": "sampling"}, {"event": "pour", "max_duration": 5}, common[0]]
+    found["similar, any filter"] = [
+        {"similar_to": pk, **each} for pk, each in zip(public_ids(random, sounds), cycle(filters))
+    ]
+    described = [{"query": case["query"]} for case in common[::2] + found["two tags"][::2]]
+    found["description, new"] = list({case["query"]: case for case in described}.values())
+    found["description, cached"] = found["description, new"]
+    found["under 0.1 s"] = [case | {"max_duration": 0.1} for case in common]
+    return {name: [case | FACETS for case in group] for name, group in found.items()}
+
+
+def requests(seed: int, sounds: int) -> dict[str, dict[str, float]]:
     started = time.perf_counter()
-    print(f"{reconcile()} took {time.perf_counter() - started:.0f} s")
-    sizes = {
-        "sqlite": "SELECT tbl_name, sum(pgsize) FROM dbstat "
-        "JOIN sqlite_schema USING (name) GROUP BY 1",
-        "postgresql": "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables",
-    }
-    with connection.cursor() as cursor:
-        cursor.execute(sizes[connection.vendor])
-        ours = {name: round(n / size) for name, n in cursor.fetchall() if "soundsearch" in name}
-    print(
-        "Bytes a sound, without features:", {name: n for name, n in ours.items() if n}, flush=True
+    call_command("soundsearch_vectors", verbosity=0)
+    print(f"Building the index took {time.perf_counter() - started:.0f} s.")
+    for group in cases(seed + 1000, sounds).values():  # Other words warm the process up.
+        list(map(ask, group[:8]))
+    gc.collect()
+    gc.freeze()  # The benchmark's own tables would make each full collection a long one.
+    rows = {name: milliseconds(ask, group) for name, group in cases(seed, sounds).items()}
+    random, words = np.random.default_rng(seed), common_words()
+    typed = [word[: random.integers(1, 5)] for word in random.choice(words, 60)]
+    typed += [
+        f"{first} {start}"
+        for first, start in zip(random.choice(words[:100], 30), typed, strict=False)
+    ]
+    rows["suggestions"] = milliseconds(
+        lambda text: ask({"query": text}, "/find/api/suggest/"), typed
     )
+    report(f"{sounds:,} sounds on {connection.vendor}, with counts and three facets", rows)
+    return rows
+
+
+def recall(seed: int, sounds: int) -> None:
+    """Against the same search with every vector read."""
+    from soundsearch.engines.embedded import cells
+
+    def nearest() -> list[set[Any]]:
+        answers = (
+            ask({**case, "page_size": 10}) for case in cases(seed, sounds)["similar, any filter"]
+        )
+        return [{(r["id"], r["start"]) for r in answer["results"]} for answer in answers]
+
+    usual, found = cells.SCANNED, nearest()
+    cells.SCANNED = 2 * sounds
+    shared = [len(a & b) / len(b) for a, b in zip(found, nearest(), strict=True) if b]
+    cells.SCANNED = usual
+    report("Similar sounds", {"any filter": {"recall at 10": np.mean(shared)}})
 
 
 def _visit(seed: int) -> Counter[int]:
-    cases = [case for group in REQUESTS.values() for case in group]
+    mixed = [case | FACETS for row in zip(*by_words(seed).values(), strict=True) for case in row]
+    client = Client(raise_request_exception=False)
+    client.get(API, mixed[0])
     statuses, deadline = Counter[int](), time.monotonic() + _LOAD_SECONDS
-    for case in cycle(cases[seed:] + cases[:seed]):
+    for case in cycle(mixed):
         if time.monotonic() > deadline:
             break
-        statuses[Client(raise_request_exception=False).get(API, case).status_code] += 1
+        statuses[client.get(API, case).status_code] += 1
     return statuses
 
 
-def under_load(media: Path) -> None:
+def under_load(seed: int) -> None:
     from soundsearch.models import Job
     from tests.hosts import app
-    from tests.hosts.plain.models import Sound
 
-    (media / "new.ogg").write_bytes(next((SOUNDS / "esc10/rain").iterdir()).read_bytes())
+    file = next((SOUNDS / "esc10/rain").iterdir())
     with Redis() as redis:
         app.conf.broker_write_url = redis.url
-        for _ in range(1000):
-            Sound.objects.create(title="new water", file="new.ogg")
+        for _ in range(count := size(500, 30)):
+            add_sound("new water", file)
         with Worker(concurrency=1):
-            wait_for(lambda: Job.objects.count() < 1000)
+            wait_for(lambda: Job.objects.count() < count)
             before = Job.objects.count()
             connection.close()
             with multiprocessing.get_context("fork").Pool(2) as visitors:
-                statuses = sum(visitors.map(_visit, [0, 9]), Counter())
+                statuses = sum(visitors.map(_visit, [seed + 1, seed + 2]), Counter())
             analysed = before - Job.objects.count()
-    print(
-        f"Two web processes beside one worker: {statuses.total() / _LOAD_SECONDS:.0f} requests and "
-        f"{analysed / _LOAD_SECONDS:.0f} analyses a second. Statuses: {dict(statuses)}"
-    )
+    app.conf.broker_write_url = None
+    figures = {
+        "requests": statuses[200],
+        "failures": statuses.total() - statuses[200],
+        "analyses": analysed,
+    }
+    rows = {name: {"a second": n / _LOAD_SECONDS} for name, n in figures.items()}
+    report("Two web processes beside one worker", rows)
+
+
+def main(database: str = "sqlite", seed: str = "1") -> None:
+    with temporary_site(database):
+        for sounds in SIZES:
+            grow(sounds)
+            ours = requests(int(seed), sounds)
+        recall(int(seed), SIZES[-1])
+        peers.compare(ours, by_words(int(seed)), SIZES[-1])
+        under_load(int(seed))
 
 
 if __name__ == "__main__":
-    with temporary_site(*sys.argv[1:]) as folder:
-        for sounds in SIZES:
-            grow(sounds)
-            requests(sounds)
-        upkeep(SIZES[-1])
-        latency()
-        under_load(folder)
+    main(*sys.argv[1:])

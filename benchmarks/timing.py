@@ -24,5 +24,6 @@ _client = cache(Client)
 def ask(parameters: dict[str, Any], url: str = API) -> dict[str, Any]:
     """A whole API request, through middleware, visibility, counts and serialisation."""
     response = _client().get(url, parameters)
-    assert response.status_code == 200, (parameters, response.content)
+    is_past_the_end = response.status_code == 404 and parameters.get("page", 1) > 1
+    assert response.status_code == 200 or is_past_the_end, (parameters, response.content)
     return response.json()

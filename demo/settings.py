@@ -93,6 +93,12 @@ SOUNDSEARCH = {
     "TAGS_FIELD": "tags",
     "DESCRIPTION_FIELD": "description",
     "DOWNLOADS_FIELD": "downloads",
+    "FIELDS": {
+        "author": {"choice": "author", "searchable": True},
+        "licence": {"choice": "licence"},
+        "pack": {"group": "pack"},
+        "created": {"date": "created"},
+    },
     "RECONCILE_INTERVAL": 60,
     "ENCODER": None if _ENCODER.lower() == "none" else _ENCODER,
     "VECTOR_CACHE": DEMO_DIR / "vectors",

@@ -9,6 +9,8 @@ urlpatterns = [
     path("upload/", views.upload, name="upload"),
     path("sounds/<int:pk>/", views.sound_page, name="sound"),
     path("sounds/<int:pk>/download/", views.download, name="download"),
+    path("sounds/<int:pk>/tag/", views.add_tag, name="add-tag"),
+    path("sounds/<int:pk>/delete/", views.delete, name="delete"),
     path("tags/<path:tag>/", views.home, name="tag"),
     path("media/<path:name>", views.media),
     path("accounts/login/", LoginView.as_view(), name="login"),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from soundsearch.indexing.entry_points import enqueue, relabel
-    from soundsearch.retrieval import Results, search, similar, suggest, timeline
+    from soundsearch.retrieval import Results, search, similar, suggest, suggest_tags, timeline
     from soundsearch.signals import sound_classified, sound_relabelled
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "sound_classified",
     "sound_relabelled",
     "suggest",
+    "suggest_tags",
     "timeline",
 ]
 
@@ -25,6 +26,7 @@ _HOMES = {
     "Results": "retrieval",
     "search": "retrieval",
     "suggest": "retrieval",
+    "suggest_tags": "retrieval",
     "similar": "retrieval",
     "timeline": "retrieval",
     "relabel": "indexing.entry_points",

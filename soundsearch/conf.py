@@ -62,7 +62,7 @@ def _is_fields(value: Any) -> bool:
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Options:
     """One field for each key of `SOUNDSEARCH`. docs/settings.md says what they do."""
 
@@ -149,10 +149,18 @@ def problems() -> Iterator[tuple[str, str]]:
             yield f"SOUNDSEARCH[{key!r}] cannot be {value!r}.", f"Make it {_RULES[key][0]}."
 
 
+_checked: tuple[dict[str, Any], Options] | None = None
+
+
 def options() -> Options:
-    if problem := next(problems(), None):
-        raise ImproperlyConfigured(" ".join(problem))
-    return Options(**getattr(settings, "SOUNDSEARCH", {}))
+    """A search asks for these dozens of times, so they are checked only when they change."""
+    global _checked
+    given = getattr(settings, "SOUNDSEARCH", {})
+    if _checked is None or _checked[0] != given:
+        if problem := next(problems(), None):
+            raise ImproperlyConfigured(" ".join(problem))
+        _checked = dict(given), Options(**given)
+    return _checked[1]
 
 
 def sound_model_label() -> str:

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from soundsearch.models.transactions import without_request_transaction
+from soundsearch.views.labels import labels_fragment
 from soundsearch.views.query_files import send_example
 from soundsearch.views.search import search_page, suggestions
 from soundsearch.views.timeline import timeline_page
@@ -13,6 +14,7 @@ urlpatterns = without_request_transaction(
         path("suggest/", suggestions, name="suggest"),
         path("example/", send_example, name="example"),
         path("sounds/<path:key>/timeline/", timeline_page, name="timeline"),
+        path("labels/<path:key>/", labels_fragment, name="labels"),
         path("api/", include("soundsearch.api.urls")),
     ]
 )

@@ -10,7 +10,7 @@ from classifier.models.kernel import Scaling
 
 SPACE_FILE = "similarity.npz"
 DIMENSIONS = 128
-_AWAY = 0.3
+_AWAY = 0.2
 TIMBRE_SHARE = 0.25
 """Of the similarity of two sounds that both have an embedding. The rest is the embeddings'."""
 
@@ -57,9 +57,9 @@ def refined(example: np.ndarray, more: np.ndarray, less: np.ndarray) -> np.ndarr
     query = unit(np.vstack([example, more]).mean(axis=0))
     if not len(less):
         return query
-    # Only what differs is taken away. A disliked neighbour is mostly the query itself.
+    # The step is short, and only in what differs: a disliked neighbour is mostly the query itself.
     disliked = less.mean(axis=0)
-    return unit(query - _AWAY * (disliked - (disliked @ query) * query))
+    return unit(query - _AWAY * unit(disliked - (disliked @ query) * query))
 
 
 def consensus(vectors: np.ndarray) -> np.ndarray:

@@ -23,7 +23,8 @@ class Import:
     title: str
     tags: list[str]
     open: Callable[[], "File[bytes]"]
-    credit: str = ""
+    details: dict[str, str]
+    """More columns of the sound."""
 
 
 def recordings(folder: Path) -> Iterator[Import]:
@@ -38,7 +39,11 @@ def recordings(folder: Path) -> Iterator[Import]:
             cells.get("title") or path.stem.replace("_", " "),
             cells.get("tags", "").split(";") if listed else name_words,
             partial(_open_recording, path),
-            ", ".join(filter(None, map(cells.get, ("author", "licence", "origin")))),
+            {
+                **{name: cells.get(name, "") for name in ("description", "author", "licence")},
+                "pack": cells.get("pack") or cells.get("group", ""),
+                "credit": cells.get("origin") or cells.get("source_url", ""),
+            },
         )
 
 
@@ -50,7 +55,12 @@ def synthetic_sounds() -> Iterator[Import]:
                 f"{model.title} {take} (synthetic)",
                 ["synthetic", *model.tags.split()],
                 partial(_open_synthetic, name, take),
-                "Synthesised from a physical model",
+                {
+                    "author": "demo",
+                    "licence": "CC0-1.0",
+                    "pack": model.title,
+                    "credit": "Synthesised from a physical model",
+                },
             )
 
 
@@ -60,7 +70,7 @@ def load(imports: list[Import]) -> tuple[int, list[str]]:
     new = {item.origin: item for item in imports if item.origin not in known}
     problems = []
     for item in tqdm(new.values(), "Importing", disable=None, leave=False):
-        sound = Sound(title=item.title, credit=item.credit, imported_from=item.origin)
+        sound = Sound(title=item.title, imported_from=item.origin, **item.details)
         try:
             with item.open() as file:
                 sound.file.save(str(file.name), file, save=False)

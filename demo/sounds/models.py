@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 
 def storage_name(sound: "Sound", filename: str) -> str:
@@ -28,7 +29,12 @@ class Sound(models.Model):
     is_public = models.BooleanField("public", default=True)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
     downloads = models.PositiveIntegerField(default=0)
+    author = models.TextField(blank=True)
+    licence = models.TextField(blank=True)
+    pack = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now)
     credit = models.TextField(blank=True)
+    upload_token = models.UUIDField(null=True, unique=True, editable=False)
     imported_from = models.TextField(blank=True, editable=False)
 
     def __str__(self) -> str:
@@ -36,6 +42,9 @@ class Sound(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("sound", args=[self.pk])
+
+    def is_editable_by(self, user: Any) -> bool:
+        return bool(user.is_staff or (user.is_authenticated and self.owner_id == user.pk))
 
 
 def tags_named(names: list[str]) -> list[Tag]:

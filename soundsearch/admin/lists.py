@@ -22,7 +22,7 @@ from soundsearch.engines.conditions import all_of
 from soundsearch.indexing.reconciling import requeue
 from soundsearch.labelling import label_files, review
 from soundsearch.models import Correction, Entry, Priority
-from soundsearch.models.lookups import id_list
+from soundsearch.models.lookups import has_integer_keys, id_list
 from soundsearch.retrieval import SearchUnavailable
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.query import read
@@ -48,13 +48,13 @@ class _MomentActionForm(ActionForm):
     )
 
 
-def entries_with_text(query: str, request: HttpRequest) -> np.ndarray:
+def sounds_with_text(query: str, request: HttpRequest) -> np.ndarray:
     """Hidden ones too. The caller limits them to what the moderator may see."""
     reading = read(query[:MAX_QUERY_LENGTH], literal=True)
     wanted = all_of(Words(reading.required).matches(), without(reading.excluded, literal=True))
     try:
         with searching(request) as index:
-            if (found := index.items.entries(wanted, _MOST_FOUND)) is not None:
+            if (found := index.items.sounds(wanted, _MOST_FOUND)) is not None:
                 return found
         messages.error(request, _("Over %d sounds match. Add a word.") % _MOST_FOUND)
     except SearchUnavailable as error:
@@ -75,8 +75,9 @@ class _LabelledAdmin(ModeratorAdmin):
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
         if search_term.strip():
-            found = id_list(entries_with_text(search_term, request).tolist())
-            queryset = queryset.filter(**{f"{self.path_to_entry}pk__in": found})
+            number = "sound" if has_integer_keys() else "pk"
+            found = id_list(sounds_with_text(search_term, request).tolist())
+            queryset = queryset.filter(**{f"{self.path_to_entry}{number}__in": found})
         return queryset, False
 
     def change_view(

@@ -15,7 +15,7 @@ from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
 from soundsearch.conf import options
-from soundsearch.retrieval import SearchError, SearchUnavailable
+from soundsearch.retrieval import NotAnalysed, SearchError, SearchUnavailable
 from soundsearch.sources import get_source
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -71,6 +71,8 @@ class SoundSearchView(APIView):
     def handle_exception(self, error: Exception) -> Response:
         if isinstance(error, SearchUnavailable):
             return Response({"detail": str(error)}, error.status, headers={"Retry-After": "10"})
+        if isinstance(error, NotAnalysed):
+            return Response({"detail": str(error), "pending": error.pending}, error.status)
         if isinstance(error, SearchError):
             return Response({error.parameter: [str(error)]}, error.status)
         return super().handle_exception(error)

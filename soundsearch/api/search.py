@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from soundsearch.api.base import SoundSearchView, documented
 from soundsearch.api.serializers import PageSerializer
-from soundsearch.retrieval import NotAnalysed, suggest
+from soundsearch.retrieval import suggest
 from soundsearch.retrieval.forms import FlagField, NameField, RepeatedField, SearchForm
 
 _TYPES = {forms.IntegerField: int, forms.FloatField: float, FlagField: bool}
@@ -50,10 +50,7 @@ class SearchView(SoundSearchView):
     )
     def get(self, request: Request) -> Response:
         """Search by words and by what the sounds are."""
-        try:
-            page = SearchForm(request.query_params).search(request)
-        except NotAnalysed as error:
-            return Response({"detail": str(error), "pending": error.pending}, error.status)
+        page = SearchForm(request.query_params).search(request)
         if page.has_previous and not page.results:
             raise NotFound(_("There is no such page."))
         return Response(PageSerializer(page, context={"request": request}).data)

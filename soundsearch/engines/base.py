@@ -19,7 +19,7 @@ class Bucket:
 
     count: int
     sample: np.ndarray
-    """The entries of some of its items, evenly spread, for checking who may see them."""
+    """The sounds of some of its items, evenly spread, for checking who may see them."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,12 @@ class Ranked:
     items: Scored
     """Each with the value of the first key."""
     entries: np.ndarray
+    sounds: np.ndarray
     groups: np.ndarray
     """A number that the items of one group share, or -1."""
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Ranked":
+        return Ranked(*(column[chosen] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,8 @@ class Searcher(ABC):
     """One request's view of the index."""
 
     @abstractmethod
-    def entries(self, condition: Condition, limit: int) -> np.ndarray | None:
-        """The entries that have a match, or None if there are more than `limit`."""
+    def sounds(self, condition: Condition, limit: int) -> np.ndarray | None:
+        """The sounds that have a match, or None if there are more than `limit`."""
 
     @abstractmethod
     def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:

@@ -48,9 +48,10 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
-    """The items of these entries."""
+class Among:
+    """The sound's number or its entry's id, as `field` says, is one of these."""
 
+    field: str
     ids: np.ndarray
 
 
@@ -74,7 +75,7 @@ class Scored:
     def __or__(self, other: "Scored") -> "Scored":
         pairs = ((self.ids, other.ids), (self.scores, other.scores))
         both = self.rows is not None and other.rows is not None
-        rows = np.concatenate([self.rows, other.rows]) if both else None  # type: ignore[list-item]
+        rows = np.concatenate([self.rows, other.rows]) if both else None
         ids, scores = map(np.concatenate, pairs)
         return Scored(ids, scores, rows)[np.unique(ids, return_index=True)[1]]
 
@@ -97,7 +98,7 @@ class Not:
     part: "Condition"
 
 
-Condition = Has | Phrase | Prefix | Range | Flag | Labels | Entries | Scored | All | AnyOf | Not
+Condition = Has | Phrase | Prefix | Range | Flag | Labels | Among | Scored | All | AnyOf | Not
 EVERYTHING, NOTHING = All(()), AnyOf(())
 
 

@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,18 +17,39 @@ from soundsearch.conf import options
 from soundsearch.engines import schema
 from soundsearch.models import FLOATS, HALVES, Entry, Membership, Moment, database, unpacked
 from soundsearch.models.encoder import identity
-from soundsearch.models.lookups import id_list
+from soundsearch.models.lookups import has_integer_keys, id_list
 from soundsearch.sources import get_source
 
-BATCH = 5000
+# Larger batches live long enough to set off full garbage collections.
+BATCH = 1000
 LABEL_CODES = {label: code for code, label in enumerate(("", *LABELS))}
 _ITEM = ("duration", "label", "probability")
 _VECTOR = ("vector__space", "vector__data", "vector__embedding_space", "vector__embedding")
 
 
 @dataclass(frozen=True)
+class Values:
+    """A list of strings for each row, all in one list."""
+
+    strings: list[str]
+    lengths: np.ndarray
+
+    @classmethod
+    def of_lists(cls, rows: Sequence[Sequence[str]]) -> "Values":
+        return cls(list(chain.from_iterable(rows)), np.fromiter(map(len, rows), int, len(rows)))
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Values":
+        return cls.of_lists(list(map(str.split, texts)))
+
+    def rows(self) -> list[list[str]]:
+        bounds = [0, *np.cumsum(self.lengths).tolist()]
+        return [self.strings[start:end] for start, end in pairwise(bounds)]
+
+
+@dataclass(frozen=True)
 class Batch:
-    keywords: dict[str, list[list[str]]]
+    keywords: dict[str, Values]
     """For each field, each entry's values. `CLASS` has each item's."""
     of_entries: dict[str, np.ndarray]
     of_items: dict[str, np.ndarray]
@@ -41,7 +64,7 @@ def version() -> list[Any]:
     """An index that was made under another version is not used."""
     fields = [schema.keyword_fields(), schema.number_fields()]
     site = [options().MOMENT_THRESHOLD, options().VECTOR_BACKEND]
-    return [1, load_space().id, identity().space, *fields, *site]
+    return [3, load_space().id, identity().space, *fields, *site]
 
 
 def every_batch() -> Iterator[Batch]:
@@ -63,29 +86,37 @@ def _entries() -> QuerySet[Entry]:
 def _read(entries: QuerySet[Entry]) -> Batch:
     # A download only logs a change, so the count is read from the host's own row.
     counter = get_source().downloads_column()
-    names = ("pk", *_ITEM, *_VECTOR, f"sound__{counter}" if counter else "downloads", "facts")
-    texts = (*schema.TEXT, schema.WORDS)
-    rows = list(entries.values_list(*names, *texts))
-    columns = list(zip(*rows, strict=True)) or [()] * len(names + texts)
-    ids, (downloads, facts) = columns[0], columns[len(names) - 2 : len(names)]
-    stored = json.loads(f"[{','.join(text or '{}' for text in facts)}]")
+    downloads = f"sound__{counter}" if counter else "downloads"
+    texts, number = (*schema.TEXT, schema.WORDS), "sound_id" if has_integer_keys() else "id"
+    column = _columns(entries, "id", number, downloads, "facts", *texts, *_ITEM, *_VECTOR)
+    stored = json.loads(f"[{','.join(text or '{}' for text in column['facts'])}]")
 
-    split = (list(map(str.split, column)) for column in columns[len(names) :])
-    keywords = dict(zip(texts, split, strict=True))
+    keywords = {name: Values.of_texts(column[name]) for name in texts}
     for name in schema.keyword_fields()[len(texts) :]:
-        keywords[name] = [each.get(name, ()) for each in stored]
+        keywords[name] = Values.of_lists([each.get(name, ()) for each in stored])
     numbers = {n: np.array([each.get(n) for each in stored], float) for n in schema.number_fields()}
-    numbers[schema.DOWNLOADS] = np.nan_to_num(np.array(downloads, float))
-    numbers[schema.ENTRY] = np.array(ids, np.int64)
+    numbers[schema.DOWNLOADS] = np.nan_to_num(np.array(column[downloads], float))
+    numbers[schema.ENTRY] = ids = np.array(column["id"], np.int64)
+    numbers[schema.SOUND] = np.array(column[number], np.int64)
 
-    moments = Moment.objects.using(database()).filter(entry__in=id_list(ids), rank__isnull=False)
-    items = [(row[0], *row[: len(names) - 2]) for row in rows]
-    items += [
-        (e, -pk, *rest) for e, pk, *rest in moments.values_list("entry", "pk", *_ITEM, *_VECTOR)
-    ]
-    items.sort(key=lambda item: (item[0], -item[1]))
-    keywords[schema.CLASS] = _classes(ids, [item[1] for item in items])
-    return Batch(keywords, numbers, _item_columns(items, numbers[schema.ENTRY]))
+    moments = Moment.objects.using(database()).filter(entry__in=id_list(column["id"]))
+    own = _columns(moments.filter(rank__isnull=False), "id", "entry", *_ITEM, *_VECTOR)
+    items = _item_columns({name: column[name] + own[name] for name in (*_ITEM, *_VECTOR)})
+    items[schema.ID] = np.array(column["id"] + [-pk for pk in own["id"]], np.int64)
+    items["owner"] = np.searchsorted(ids, column["id"] + own["entry"]).astype(np.int32)
+    items[schema.MOMENT] = items[schema.ID] < 0
+    items[schema.LIKELY] |= ~items[schema.MOMENT]
+    order = np.lexsort([-items[schema.ID], items["owner"]])
+    keywords[schema.CLASS] = Values.of_lists(
+        _classes(column["id"], items[schema.ID][order].tolist())
+    )
+    return Batch(keywords, numbers, {name: values[order] for name, values in items.items()})
+
+
+def _columns(rows: QuerySet[Any], *names: str) -> dict[str, list[Any]]:
+    names = tuple(dict.fromkeys(names))
+    found = list(rows.values_list(*names))
+    return {name: list(map(itemgetter(n), found)) for n, name in enumerate(names)}
 
 
 def _classes(entry_ids: Sequence[int], item_ids: list[int]) -> list[list[str]]:
@@ -96,25 +127,21 @@ def _classes(entry_ids: Sequence[int], item_ids: list[int]) -> list[list[str]]:
     return [classes.get(pk, []) for pk in item_ids]
 
 
-def _item_columns(items: list[tuple[Any, ...]], entry_ids: np.ndarray) -> dict[str, np.ndarray]:
-    columns = list(zip(*items, strict=True)) or [()] * (2 + len(_ITEM + _VECTOR))
-    owners, ids, durations, labels, probabilities, *vectors = columns
-    is_moment, probability = np.array(ids, np.int64) < 0, np.array(probabilities, float)
-    has_timbre, timbre = _vectors(vectors[0], vectors[1], load_space().id, FLOATS, DIMENSIONS)
+def _item_columns(column: dict[str, list[Any]]) -> dict[str, np.ndarray]:
+    spaces, data, embedding_spaces, embeddings = (column[name] for name in _VECTOR)
+    has_timbre, timbre = _vectors(spaces, data, load_space().id, FLOATS, DIMENSIONS)
     is_embedded, embedding = _vectors(
-        vectors[2], vectors[3], identity().space or None, HALVES, DIMENSIONS + 1
+        embedding_spaces, embeddings, identity().space or None, HALVES, DIMENSIONS + 1
     )
+    probability = np.array(column["probability"], float)
     return {
-        "owner": np.searchsorted(entry_ids, np.array(owners, np.int64)),
-        "label": np.array([LABEL_CODES[label] for label in labels], np.uint8),
+        "label": np.array([LABEL_CODES[label] for label in column["label"]], np.uint8),
         "timbre": timbre,
         "embedding": embedding[:, :-1],
         "hubness": embedding[:, -1],
-        schema.ID: np.array(ids, np.int64),
-        schema.DURATION: np.array(durations, float),
+        schema.DURATION: np.array(column["duration"], float),
         schema.PROBABILITY: probability,
-        schema.MOMENT: is_moment,
-        schema.LIKELY: ~is_moment | (probability >= options().MOMENT_THRESHOLD),
+        schema.LIKELY: probability >= options().MOMENT_THRESHOLD,
         schema.HAS_TIMBRE: has_timbre,
         schema.HAS_EMBEDDING: is_embedded,
     }

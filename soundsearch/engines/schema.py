@@ -13,6 +13,8 @@ CLASS = "class"
 """The ids of the site's own classes. This alone differs between a recording and its moments."""
 
 ID, ENTRY, DURATION, PROBABILITY, DOWNLOADS = "id", "entry", "duration", "probability", "downloads"
+SOUND = "sound"
+"""The host's key if that is an integer, which saves a join, and else the entry's id."""
 
 MOMENT, LIKELY, HAS_TIMBRE, HAS_EMBEDDING = FLAGS = ("moment", "likely", "timbred", "embedded")
 """A likely item is a whole sound, or a moment whose label is probable enough to be listed."""

@@ -44,6 +44,8 @@ class Status:
     """Analysed sounds that have only the light model's label."""
     encoder_note: str
     """Why there are any."""
+    search_note: str
+    """Why this machine searches by text alone, if it does."""
     retraining_due: bool
     labels: dict[str, int]
     problems: list[Problem]
@@ -62,6 +64,8 @@ class Status:
         waited = timezone.now() - (self.oldest_pending or timezone.now())
         if waited > timedelta(minutes=1) and not self.per_minute:
             warnings.append(_("Sounds are waiting and none is finishing. Is a worker running?"))
+        if self.search_note:
+            warnings.append(self.search_note)
         if self.retraining_due:
             warnings.append(
                 _(
@@ -101,6 +105,7 @@ def status(entries: QuerySet[Entry] | None = None) -> Status:
         awaiting_rescore=rescoring.outdated().count(),
         without_embedding=lacking,
         encoder_note=_encoder_note() if lacking else "",
+        search_note=_search_note(),
         retraining_due=candidates.is_retraining_due(),
         labels=dict(entries.exclude(label="").values_list("label").annotate(Count("pk"))),
         problems=[
@@ -117,3 +122,12 @@ def _encoder_note() -> str:
     if (known := encoder.report()) and known.problem:
         return _(known.problem)
     return _("They were analysed before the encoder was ready. The reconcile queues them again.")
+
+
+def _search_note() -> str:
+    if options().ENCODER is None or encoder.local_encoder():
+        return ""
+    return _(
+        "This machine lacks the encoder, so its searches go by text alone. Run "
+        "`python -m classifier fetch` on it, as the user that serves the site."
+    )

@@ -63,7 +63,7 @@ def follow_host(action: Callable[[], object], using: str | None) -> None:
 
 def follow_host_now() -> None:
     """Index what this transaction has saved so far, since a host's `TestCase` never commits."""
-    waiting = connections[database()].run_on_commit
+    waiting: list[Any] = connections[database()].run_on_commit
     for number, (savepoints, callback, *rest) in enumerate(waiting[:]):
         if isinstance(callback, _Follower):
             # It runs again after a commit, in case a savepoint's rollback has undone this.

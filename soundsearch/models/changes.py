@@ -36,11 +36,11 @@ class Change(Row):
 def record(entry_ids: Iterable[Any], deleted_sounds: Iterable[Any] = ()) -> None:
     """Call in the transaction that changes what search knows of these entries."""
     nonce, keys = _nonce(), iter(deleted_sounds)
-    rows = [{"entry_id": pk, "deleted_sound": str(next(keys, ""))} for pk in entry_ids]
+    rows = [(pk, str(next(keys, ""))) for pk in entry_ids]
     if len(rows) == 1:  # This needs no transaction around it.
-        Change.objects.create(nonce=nonce, **rows[0])
+        Change.objects.create(entry_id=rows[0][0], deleted_sound=rows[0][1], nonce=nonce)
     elif rows:
-        Change.objects.bulk_create(Change(nonce=nonce, **row) for row in rows)
+        Change.objects.bulk_create(Change(None, pk, key, nonce) for pk, key in rows)
     own_nonces().append(nonce)
 
 

@@ -6,6 +6,7 @@ from soundsearch.retrieval.paging import Results
 from soundsearch.retrieval.results import Result
 from soundsearch.retrieval.searching import search, similar
 from soundsearch.retrieval.suggestions import suggest
+from soundsearch.retrieval.tags import suggest_tags
 from soundsearch.retrieval.timelines import Timeline, timeline
 
 __all__ = [
@@ -20,5 +21,6 @@ __all__ = [
     "search",
     "similar",
     "suggest",
+    "suggest_tags",
     "timeline",
 ]

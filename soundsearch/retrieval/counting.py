@@ -6,6 +6,9 @@ so a value is never shown unless the viewer may see a sound that has it.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from soundsearch.engines.base import Bucket, Searcher
 from soundsearch.engines.conditions import Condition
@@ -13,8 +16,10 @@ from soundsearch.retrieval.visibility import Viewer
 
 EXACT = 1000
 """Up to so many sounds, counts are exact."""
-_SAMPLE, _SMALL_SAMPLE, _VALUE_SAMPLE = 160, 40, 6
+_SAMPLE, _SMALL_SAMPLE, _VALUE_SAMPLE = 160, 30, 4
 _MOST_CHECKED = 50_000
+# The sets around a few matches, such as those of the other classes, may be a little larger.
+_AROUND = 1500
 # A value's own small sample is weighed against so many sounds with the whole sample's share.
 _PRIOR = 12
 
@@ -36,17 +41,22 @@ class Counter:
 
     def __init__(self, searcher: Searcher, viewer: Viewer, matches: Condition) -> None:
         self._searcher, self._viewer, self._matches = searcher, viewer, matches
-        self._limit, self._share = EXACT, 1.0
-        if (entries := searcher.entries(matches, EXACT)) is not None:
-            viewer.expect(entries)
-            # The sets around a few matches, such as those of the other classes, may be larger.
-            self._limit = 2 * EXACT
-            return
-        whole = searcher.count(matches, _SAMPLE)
-        self._share = float(viewer.sees(whole.sample).mean())
-        # Many of the matches may be hidden, and the viewer's own be few.
-        is_few = whole.count * (self._share - 0.1) <= EXACT and whole.count <= _MOST_CHECKED
-        self._limit = _MOST_CHECKED if is_few else _SMALL_SAMPLE
+        self._whole = searcher.count(matches, _SAMPLE)
+        self._limit = _AROUND if self._whole.count <= EXACT else _SMALL_SAMPLE
+        if self._whole.count > EXACT:
+            viewer.expect(self._whole.sample)
+
+    def reconsider(self) -> bool:
+        """Many matches may be hidden, and the viewer's own be few. If so, count again, exactly."""
+        if not self._limit < self._whole.count <= _MOST_CHECKED or self._whole.count <= EXACT:
+            return False
+        if is_few := self._whole.count * (self._share - 0.1) <= EXACT:
+            self._limit = _MOST_CHECKED
+        return is_few
+
+    @cached_property
+    def _share(self) -> float:
+        return float(self._viewer.sees(self._whole.sample).mean()) if self._whole.count else 1.0
 
     def total(self, condition: Condition, group: str | None = None) -> Callable[[], Count]:
         size = _SAMPLE if condition == self._matches else _SMALL_SAMPLE
@@ -70,11 +80,12 @@ class Counter:
         sample: int,
         count: Callable[[Condition, int], Mapping[str, Bucket]],
     ) -> Callable[[], Counts]:
-        if (entries := self._searcher.entries(condition, self._limit)) is not None:
-            self._viewer.expect(entries)
+        limit = self._limit if condition == self._matches else min(self._limit, _AROUND)
+        if (sounds := self._searcher.sounds(condition, limit)) is not None:
+            self._viewer.expect(sounds)
             return lambda: {
                 name: Count(bucket.count)
-                for name, bucket in count(self._viewer.limited(condition, entries), 0).items()
+                for name, bucket in count(self._viewer.limited(condition, sounds), 0).items()
                 if bucket.count
             }
         buckets = count(condition, sample)
@@ -83,6 +94,6 @@ class Counter:
         return lambda: {name: n for name, b in buckets.items() if (n := self._estimate(b))}
 
     def _estimate(self, bucket: Bucket) -> Count:
-        seen, checked = int(self._viewer.sees(bucket.sample).sum()), len(bucket.sample)
+        seen, checked = int(np.count_nonzero(self._viewer.sees(bucket.sample))), len(bucket.sample)
         share = (seen + _PRIOR * self._share) / (checked + _PRIOR) if seen else 0
         return Count(seen + round(max(bucket.count - checked, 0) * share), approximate=True)

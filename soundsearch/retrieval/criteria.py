@@ -156,7 +156,7 @@ class Criteria:
 
 
 def field_parameters() -> dict[str, fields.Field]:
-    found = {}
+    found: dict[str, fields.Field] = {}
     for name, declared in fields.declared().items():
         bounds = [f"min_{name}", f"max_{name}"] if declared.is_ordered else []
         found |= dict.fromkeys([name, *bounds], declared)

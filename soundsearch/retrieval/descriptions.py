@@ -12,10 +12,9 @@ from classifier.encoder import ranking, text
 from classifier.encoder.folders import Encoder
 from classifier.encoder.space import space_of
 from classifier.errors import EncoderError
-from classifier.models.similarity import unit
 from soundsearch.engines import Index
 from soundsearch.engines.base import VectorQuery
-from soundsearch.engines.conditions import EVERYTHING, Condition, Points, Scored, all_of
+from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Points, Scored, all_of
 from soundsearch.models.encoder import local_encoder
 from soundsearch.retrieval.query import Token
 from soundsearch.retrieval.stored_vectors import embeddings_of
@@ -89,8 +88,8 @@ def hear(
         query = VectorQuery(embedding=vector, hubness=1)
         bar = ranking.cut_off(encoder, description) - leniency
         near = index.vectors.nearest(scope, query, CANDIDATES)
-        is_cut_short = len(near) >= CANDIDATES and near.scores.min() >= bar
-        near = near[near.scores >= bar - ranking.WORDS_WORTH]
+        is_cut_short = len(near) >= CANDIDATES and near.scores.min() >= bar - ranking.REACH
+        near = near[near.scores >= bar - ranking.REACH - ranking.WORDS_WORTH]
         near |= (saying := index.vectors.nearest(all_of(scope, said), query, CANDIDATES))
         if filters != EVERYTHING and is_cut_short:
             near |= index.vectors.nearest(all_of(scope, filters), query, CANDIDATES)
@@ -108,14 +107,15 @@ def _blended(
     near: Scored, index: Index, viewer: Viewer, each_word: Sequence[Condition], bar: float
 ) -> Heard:
     worth = ranking.WORDS_WORTH / max(len(each_word), 1)
-    key = (near, *(Points(worth, has) for has in each_word))
+    key: Key = (near, *(Points(worth, has) for has in each_word))
     ranked = index.items.top(near, (key,), len(near))
     items, best = ranked.items, slice(3 * ranking.SEEDS)
     # Hidden sounds must have no say in what the viewer is shown.
-    seeds = items[best][viewer.sees(ranked.entries[best]) & (items.scores[best] >= bar)]
-    if not len(seeds):
+    seeds = items[best][viewer.sees(ranked.sounds[best]) & (items.scores[best] >= bar)]
+    if not (vectors := embeddings_of(seeds.ids[: ranking.SEEDS])):
         return Heard(items, items[:0])
-    centre = unit(embeddings_of(seeds.ids[: ranking.SEEDS]).sum(axis=0))
+    seeds = seeds[np.isin(seeds.ids, list(vectors))]
+    centre = ranking.centre(np.stack([vectors[pk] for pk in seeds.ids.tolist()]), seeds.scores)
     agreement = index.vectors.scores(items, VectorQuery(embedding=centre))
-    scores, is_accepted = ranking.with_feedback(items.scores, agreement, bar)
+    scores, is_accepted = ranking.with_feedback(items.scores, agreement, seeds.scores[0], bar)
     return Heard(items.with_scores(scores), items.with_scores(scores)[is_accepted])

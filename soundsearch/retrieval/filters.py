@@ -14,8 +14,8 @@ from classifier.taxonomy import LABELS, labels_in
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import (
     EVERYTHING,
+    Among,
     Condition,
-    Entries,
     Flag,
     Has,
     Labels,
@@ -28,10 +28,10 @@ from soundsearch.engines.conditions import (
     by,
 )
 from soundsearch.indexing.snapshots import field_key, tag_value
-from soundsearch.models import Entry, sound_key
-from soundsearch.models.lookups import id_list
+from soundsearch.models import sound_key
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, sort_fields
 from soundsearch.retrieval.errors import SearchError
+from soundsearch.retrieval.visibility import sound_numbers
 from soundsearch.sources import fields
 
 LENGTH, CLASS = "length", "class"
@@ -76,22 +76,16 @@ def _among(criteria: Criteria) -> Condition:
     if criteria.ids is not None:
         if None in (keys := [sound_key(str(key)) for key in criteria.ids]):
             raise SearchError("ids", _("Some of these are not ids of sounds."))
-        found.append(_entries(keys))
+        found.append(_sounds(keys))
     # A larger queryset is checked together with visibility.
     if criteria.within is not None:
         keys = list(criteria.within.values_list("pk", flat=True)[: MAX_RESULTS + 1])
-        found += [_entries(keys)] if len(keys) <= MAX_RESULTS else []
+        found += [_sounds(keys)] if len(keys) <= MAX_RESULTS else []
     return all_of(*found)
 
 
-def _entries(keys: list[Any]) -> Entries:
-    return Entries(np.array(list(entry_ids(keys).values()), np.int64))
-
-
-def entry_ids(keys: list[Any]) -> dict[Any, int]:
-    """From each of the host's keys that is indexed to its entry's id."""
-    listed = id_list(keys) if all(isinstance(key, int) for key in keys) else keys
-    return dict(Entry.objects.filter(sound__in=listed).values_list("sound", "pk"))
+def _sounds(keys: list[Any]) -> Among:
+    return Among(schema.SOUND, np.array(list(sound_numbers(keys).values()), np.int64))
 
 
 def _on(field: fields.Field, given: dict[str, Any]) -> Condition:

@@ -1,5 +1,7 @@
 """Walk down a ranking, keeping what the viewer may see and what would not flood the list."""
 
+from functools import partial
+
 import numpy as np
 
 from soundsearch.engines import schema
@@ -20,19 +22,19 @@ class Listing:
     ) -> None:
         """It tells the viewer what it will ask, so that counting can ask in the same query."""
         self._viewer, self._count = viewer, count
-        self._fetch = lambda size: searcher.top(condition, order, size, group)
+        self._fetch = partial(searcher.top, condition, order, group=group)
         self._asked = with_spares(count) * (4 if group else 1)
         self._ranked = self._fetch(self._asked)
-        viewer.expect(self._ranked.entries[self._candidates()])
+        viewer.expect(self._ranked.sounds[self._candidates()])
 
     def results(self) -> Ranked:
         while True:
             places = self._candidates()
-            is_seen = self._viewer.sees(self._ranked.entries[places])
+            is_seen = self._viewer.sees(self._ranked.sounds[places])
             first = places[is_seen][: self._count]
             # A hidden sound may have stood in the way of another of its group.
             blocking = places[~is_seen][self._ranked.groups[places[~is_seen]] >= 0]
-            is_full, is_all = len(first) == self._count, len(self._ranked.entries) < self._asked
+            is_full, is_all = len(first) == self._count, len(self._ranked.sounds) < self._asked
             if is_full and not (blocking < first[-1]).any():
                 break
             if is_seen.all() and is_all:
@@ -40,17 +42,16 @@ class Listing:
             if is_seen.all():
                 self._asked = int(self._asked * min(1.5 * self._count / (len(first) + 1) + 1, 8))
                 self._ranked = self._fetch(self._asked)
-        ranked = self._ranked
-        return Ranked(ranked.items[first], ranked.entries[first], ranked.groups[first])
+        return self._ranked[first]
 
     def _candidates(self) -> np.ndarray:
         """Places in the ranking: a group's first item, and a recording's first few."""
         ranked = self._ranked
-        is_hidden = self._viewer.is_known_hidden(ranked.entries)
+        is_hidden = self._viewer.is_known_hidden(ranked.sounds)
         places = np.flatnonzero(~is_hidden)
         if (is_grouped := ranked.groups[places] >= 0).any():
             places = places[~is_grouped | (_occurrence(ranked.groups[places]) == 0)]
-        places = places[_occurrence(ranked.entries[places]) < schema.RESULTS_A_RECORDING]
+        places = places[_occurrence(ranked.sounds[places]) < schema.RESULTS_A_RECORDING]
         # The more have been hidden, the more are tried, or each round would gain only a page.
         return places[: with_spares(self._count) + int(is_hidden.sum())]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from classifier.encoder.ranking import FINAL_CUT_OFF
 from classifier.taxonomy import labels_in
 from soundsearch.engines import Index, schema
 from soundsearch.engines.conditions import (
@@ -29,12 +30,12 @@ from soundsearch.retrieval.words import Words, exact_name, without
 # In a blend, having every word is worth this much probability. So a sound that has the words and
 # sounds right comes first, then one that clearly sounds right, then one that only has the words.
 _WORDS_WORTH, _RELEVANCE_WORTH = 0.7, 0.15
-_CLASS_WORTH = 0.05
+_CLASS_WORTH = 0.1
 # Scores by sound are raised by this, which puts them above the text matches that got none. One
 # that has no embedding yet stands where a doubtful result would.
-_SCORED, _NOT_EMBEDDED = 10.0, 0.25
+_SCORED, _NOT_EMBEDDED = 10.0, FINAL_CUT_OFF
 # After a plus, or beside an example, words only choose among sounds that are wanted already.
-_LENIENCY, _STEERING = 0.12, 0.6
+_LENIENCY, _STEERING = 0.12, 0.4
 
 _LIKELY, _MOMENT = Flag(schema.LIKELY), Flag(schema.MOMENT)
 _LENGTH_KNOWN = (Points(1, Range(schema.DURATION)),)
@@ -172,7 +173,7 @@ def _with_sound(
     )
     if heard is None:
         return found
-    key = [
+    key: list[Points | Scored] = [
         heard.scored.with_scores(heard.scored.scores + _SCORED),
         Points(_SCORED + _NOT_EMBEDDED, Not(Flag(schema.HAS_EMBEDDING))),
     ]

@@ -1,14 +1,22 @@
 """One result, as the viewer gets it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import connections
+
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.labelling.moments import LONG_SECONDS
-from soundsearch.models import Entry, Moment
+from soundsearch.models import Entry, Moment, database
 from soundsearch.models.lookups import id_list
 from soundsearch.sources import get_source
+
+_ENTRIES = (
+    "SELECT id, sound_id, state, duration, label, probability, peaks FROM soundsearch_entry "
+    "LEFT JOIN soundsearch_analysis ON entry_id = id"
+)
+_MOMENTS = 'SELECT id, duration, label, probability, peaks, start, "end" FROM soundsearch_moment'
 
 
 @dataclass(frozen=True)
@@ -78,14 +86,10 @@ def load_results(hits: Sequence[Hit]) -> list[Result]:
 def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
     """In the order given, with the same few queries for any number. Check visibility first."""
     source = get_source()
-    shown = ("duration", "label", "probability")
-    entries = Entry.objects.filter(pk__in=id_list(hit.entry_id for hit in hits))
-    rows = entries.values_list("pk", "sound", "state", *shown, "analysis__peaks")
-    by_entry = {row[0]: row[1:] for row in rows}
-    moments = Moment.objects.filter(pk__in=id_list(hit.moment_id for hit in hits if hit.moment_id))
-    by_moment = {
-        row[0]: row[1:] for row in moments.values_list("pk", *shown, "peaks", "start", "end")
-    }
+    by_entry = _rows(_ENTRIES, (hit.entry_id for hit in hits))
+    by_moment = _rows(_MOMENTS, (hit.moment_id for hit in hits if hit.moment_id))
+    as_key = Entry._meta.get_field("sound").target_field.to_python
+    by_entry = {pk: (as_key(key), *rest) for pk, (key, *rest) in by_entry.items()}
     sounds = source.loaded().in_bulk([key for key, *_ in by_entry.values()])
     results = {}
     for hit in hits:
@@ -113,3 +117,11 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
                 hit.others_in_group,
             )
     return results
+
+
+def _rows(select: str, ids: Iterable[int]) -> dict[int, tuple[Any, ...]]:
+    """Every search asks these, and the ORM would take longer over them than the database."""
+    wanted = id_list(ids)
+    with connections[database()].cursor() as cursor:
+        cursor.execute(f"{select} WHERE id IN ({wanted.sql})", wanted.params)
+        return {row[0]: row[1:] for row in cursor.fetchall()}

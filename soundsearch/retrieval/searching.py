@@ -111,8 +111,11 @@ class _Search:
         )
         counts = self._counts(counter) if counter else None
         near, ranked = (None, listed.results()) if listed else self._nearest()
+        if counter and counter.reconsider():
+            counts = self._counts(counter)
         hits = self._hits(ranked, near)
         results = load_results(hits)
+        found: dict[str, Any]
         found = counts() if counts else {"total": Count(0), "longer": Count(0), "classes": {}}
         if found["total"].approximate or not counter:
             # The list itself proves this many, and it shows when it has come to its end.

@@ -8,8 +8,9 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.models.similarity import consensus, refined
+from soundsearch.engines import schema
 from soundsearch.engines.base import VectorQuery
-from soundsearch.engines.conditions import Condition, Entries, Not, Scored, all_of
+from soundsearch.engines.conditions import Among, Condition, Not, Scored, all_of
 from soundsearch.models import QueryFile, State
 from soundsearch.query_files import storage
 from soundsearch.retrieval.criteria import Criteria
@@ -73,7 +74,7 @@ def _other_than(hits: Sequence[Hit]) -> Condition:
     """A whole sound takes its moments with it."""
     sounds = np.array([hit.entry_id for hit in hits if hit.moment_id is None], np.int64)
     moments = np.unique([hit.item_id for hit in hits if hit.moment_id]).astype(np.int64)
-    unwanted = [Entries(sounds)] if len(sounds) else []
+    unwanted = [Among(schema.ENTRY, sounds)] if len(sounds) else []
     return all_of(*map(Not, unwanted), *([Not(Scored(moments, moments))] if len(moments) else []))
 
 

@@ -50,6 +50,11 @@ def spelt(reading: Reading, searcher: Searcher, viewer: Viewer) -> Spelt:
     better = {
         t: word for t in odd if t not in halves and (word := _correction(t, searcher, viewer))
     }
+    # A guess stands only if the text then matches. `hoovering a rug` is not about hovering.
+    guessed = [replace(t, text=better.get(t, t.text)) for t in reading.required or tokens]
+    if not (halves or better) or not viewer.sees_any(searcher, Words(guessed, halves).matches()):
+        is_class = [t for t, word in better.items() if t.after_plus and word in CLASSES]
+        halves, better = frozenset(), {token: better[token] for token in is_class}
     retyped = [replace(t, typed=better.get(t, t.typed)) for t in reading.typed]
     return Spelt(
         replace(found, half_words=halves),

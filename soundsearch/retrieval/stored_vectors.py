@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from classifier.models.similarity import DIMENSIONS, load_space
 from soundsearch.models import HALVES, Vector, database, unpacked
@@ -18,7 +19,7 @@ class Vectors:
     """Only of the items that have one."""
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[bytes, str, bytes]]) -> "Vectors":
+    def of(cls, rows: Iterable[tuple[Any, str, Any]]) -> "Vectors":
         """From each item's timbre, the space of its embedding, and that embedding."""
         rows, space = list(rows), identity().space or None
         timbre = unpacked(b"".join(row[0] for row in rows)).reshape(-1, DIMENSIONS)
@@ -27,11 +28,18 @@ class Vectors:
 
 
 def vectors_of(item_ids: Iterable[int]) -> Vectors:
+    return Vectors.of(_rows(item_ids).values_list("data", "embedding_space", "embedding"))
+
+
+def embeddings_of(item_ids: Iterable[int]) -> dict[int, np.ndarray]:
+    rows = _rows(item_ids).filter(embedding_space=identity().space or "none")
+    return {
+        entry or -moment: unpacked(data, HALVES)[:DIMENSIONS]
+        for entry, moment, data in rows.values_list("entry", "moment", "embedding")
+    }
+
+
+def _rows(item_ids: Iterable[int]) -> QuerySet[Vector]:
     ids = list(map(int, item_ids))
     chosen = Q(entry__in=[pk for pk in ids if pk > 0]) | Q(moment__in=[-pk for pk in ids if pk < 0])
-    rows = Vector.objects.using(database()).filter(chosen, space=load_space().id)
-    return Vectors.of(rows.values_list("data", "embedding_space", "embedding"))
-
-
-def embeddings_of(item_ids: Iterable[int]) -> np.ndarray:
-    return vectors_of(item_ids).embedding
+    return Vector.objects.using(database()).filter(chosen, space=load_space().id)

@@ -31,7 +31,7 @@ def suggest(query: str, *, request: HttpRequest | None = None) -> list[str]:
     reading, viewer = read(before, literal=True), Viewer(request)
     is_choice = before.rstrip().endswith((" OR", "+"))
     context = Words([] if is_choice else [t for t in reading.required if not t.is_minor]).matches()
-    found = []
+    found: list[str] = []
     with searching(request) as index:
         candidates = index.items.completions(context, start, 2 * SUGGESTIONS, _SAMPLE)
         for bucket in candidates.values():

@@ -1,5 +1,6 @@
 """The host's rule for who sees what, asked of its own table for everything that the app shows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,45 +8,52 @@ from django.apps import apps
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 
+from soundsearch.engines import schema
 from soundsearch.engines.base import Searcher
-from soundsearch.engines.conditions import Condition, Entries, Not, all_of
+from soundsearch.engines.conditions import Among, Condition, Not, all_of
 from soundsearch.models import Entry, Moment
-from soundsearch.models.lookups import id_list
+from soundsearch.models.lookups import has_integer_keys, id_list
 from soundsearch.sources import get_source
 
 _GLANCE, _CLOSE_LOOK = 12, 5000
 
 
 class Viewer:
-    """Which entries one viewer may see. It asks about each once, and about many in one query."""
+    """Which sounds one viewer may see. It asks about each once, and about many in one query.
+
+    Sounds are named by their numbers in the index: see `schema.SOUND`.
+    """
 
     def __init__(self, request: HttpRequest | None, within: QuerySet[Any] | None = None) -> None:
-        self._entries = visible_entries(request)
+        sounds = get_source().visible(request or anonymous_request())
         if within is not None:
-            self._entries = self._entries.filter(sound__in=within.values("pk"))
+            sounds = sounds.filter(pk__in=within.values("pk"))
+        if not has_integer_keys():
+            sounds = Entry.objects.filter(Exists(sounds.filter(pk=OuterRef("sound_id"))))
+        self._numbers = sounds.order_by().prefetch_related(None).values_list("pk", flat=True)
         self._may_see: dict[int, bool] = {}
         self._waiting: set[int] = set()
 
-    def expect(self, entries: np.ndarray) -> None:
+    def expect(self, sounds: np.ndarray) -> None:
         """Have the next query ask about these too."""
-        self._waiting.update(entries.tolist())
+        self._waiting.update(sounds.tolist())
 
-    def sees(self, entries: np.ndarray) -> np.ndarray:
-        ids = entries.tolist()
-        if not self._may_see.keys() >= set(ids):
-            asked = sorted(self._waiting.union(ids) - self._may_see.keys())
-            visible = self._entries.filter(pk__in=id_list(asked)).values_list("pk", flat=True)
-            self._may_see |= dict.fromkeys(asked, False) | dict.fromkeys(visible, True)
+    def sees(self, sounds: np.ndarray) -> np.ndarray:
+        numbers = sounds.tolist()
+        if not self._may_see.keys() >= set(numbers):
+            asked = sorted(self._waiting.union(numbers) - self._may_see.keys())
+            self._may_see |= dict.fromkeys(asked, False)
+            self._may_see |= dict.fromkeys(self._numbers.filter(pk__in=id_list(asked)), True)
             self._waiting.clear()
-        return np.fromiter(map(self._may_see.__getitem__, ids), bool, len(ids))
+        return np.fromiter(map(self._may_see.__getitem__, numbers), bool, len(numbers))
 
-    def is_known_hidden(self, entries: np.ndarray) -> np.ndarray:
-        return np.isin(entries, [pk for pk, may_see in self._may_see.items() if not may_see])
+    def is_known_hidden(self, sounds: np.ndarray) -> np.ndarray:
+        return np.isin(sounds, [pk for pk, may_see in self._may_see.items() if not may_see])
 
-    def limited(self, condition: Condition, entries: np.ndarray) -> Condition:
-        """The condition, whose matches are these entries, without the hidden ones."""
-        hidden = entries[~self.sees(entries)]
-        return all_of(condition, Not(Entries(hidden))) if len(hidden) else condition
+    def limited(self, condition: Condition, sounds: np.ndarray) -> Condition:
+        """The condition, whose matches are these sounds, without the hidden ones."""
+        hidden = sounds[~self.sees(sounds)]
+        return all_of(condition, Not(Among(schema.SOUND, hidden))) if len(hidden) else condition
 
     def sees_any(self, searcher: Searcher, condition: Condition) -> bool:
         for size in (_GLANCE, _CLOSE_LOOK):
@@ -55,6 +63,13 @@ class Viewer:
             if bucket.count <= size:
                 break
         return False
+
+
+def sound_numbers(keys: Sequence[Any]) -> dict[Any, int]:
+    """From the host's keys to their numbers in the index."""
+    if has_integer_keys():
+        return {key: key for key in keys}
+    return dict(Entry.objects.filter(sound__in=keys).values_list("sound", "pk"))
 
 
 def visible_entries(request: HttpRequest | None) -> QuerySet[Entry]:

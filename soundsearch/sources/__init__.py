@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import IO, Any
 
 from django.apps import apps
+from django.conf import settings
 from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured
 from django.core.files.storage import FileSystemStorage, Storage
 from django.db.models import Manager, Model, Q, QuerySet
@@ -77,6 +78,15 @@ class SoundSource:
 
     def downloads(self, sound: Any) -> int:
         return int(_read(sound, self.options.DOWNLOADS_FIELD) or 0)
+
+    def author(self, sound: Any) -> Any:
+        """Anything that one uploader's sounds share. Tags are suggested from other people's."""
+        if "author" in (declared := fields.declared()):
+            return next(iter(declared["author"].values(sound)), None)
+        relations: list[Any] = [f for f in self.model._meta.concrete_fields if f.is_relation]
+        user = settings.AUTH_USER_MODEL
+        keys = (field.attname for field in relations if field.related_model._meta.label == user)
+        return getattr(sound, next(keys, ""), None)
 
     def result_fields(self, sound: Any) -> dict[str, Any]:
         """A result's `fields`. Add your own here, and load what they need in `sounds()`."""

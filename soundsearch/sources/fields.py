@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist, ObjectDoesNotExist
@@ -13,7 +14,7 @@ from django.db.models import Manager, Model, QuerySet
 from django.utils import timezone
 from django.utils.text import capfirst
 
-from soundsearch.conf import FIELD_KINDS, options
+from soundsearch.conf import FIELD_KINDS, Options, options
 
 MAX_VALUE_LENGTH = 300
 
@@ -83,6 +84,8 @@ class Field:
         return {self.facet_value(value): title for value, title in choices}
 
     def _plain(self, value: Any) -> Any:
+        if type(value) is str and not self.is_ordered:
+            return value.strip()
         if self.kind == "date" and not isinstance(value, date):
             raise TypeError(f"The field {self.name} is {value!r}, which is not a date.")
         if isinstance(value, timedelta | Decimal):
@@ -95,8 +98,13 @@ class Field:
 
 
 def declared() -> dict[str, Field]:
+    return _declared(options())
+
+
+@lru_cache(maxsize=1)
+def _declared(site: Options) -> dict[str, Field]:
     fields = {}
-    for name, given in options().FIELDS.items():
+    for name, given in site.FIELDS.items():
         kind = next(kind for kind in FIELD_KINDS if kind in given)
         label = given.get("label") or capfirst(name.replace("_", " "))
         searchable = given.get("searchable", kind == "text")
@@ -116,9 +124,14 @@ def preloaded(sounds: QuerySet[Any]) -> QuerySet[Any]:
 
 def in_own_row(model: type[Model]) -> list[Field]:
     """The fields that one query reads together with the sound."""
+    return _in_own_row(options(), model)
+
+
+@lru_cache(maxsize=1)
+def _in_own_row(site: Options, model: Any) -> list[Field]:
     return [
         field
-        for field in declared().values()
+        for field in _declared(site).values()
         if not any(step.many_to_many or step.one_to_many for step in field.path(model))
     ]
 

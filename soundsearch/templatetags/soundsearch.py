@@ -7,7 +7,6 @@ from django.core import paginator
 from django.db.models import Model, QuerySet
 from django.template import Context
 
-from classifier.taxonomy import kind_of, material_of
 from soundsearch.indexing.sync import follow_host_now
 from soundsearch.models import Entry
 from soundsearch.retrieval import (
@@ -16,11 +15,12 @@ from soundsearch.retrieval import (
     Result,
     SearchUnavailable,
     similar,
+    suggest_tags,
     timeline,
 )
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.visibility import anonymous_request, visible_entries
-from soundsearch.text.vocabulary import CLASSES
+from soundsearch.views.labels import labels_context
 from soundsearch.views.links import search_url
 from soundsearch.views.timeline import timeline_context
 
@@ -37,11 +37,18 @@ def soundsearch_box(query: str = "") -> dict[str, Any]:
 @register.inclusion_tag("soundsearch/tags/labels.html", takes_context=True)
 def soundsearch_labels(context: Context, sound: Model) -> dict[str, Any]:
     """A sound's kind, material and event, each a link to more of it. Nothing if it is hidden."""
-    entry = _entry_of(sound, context)
-    if entry is None or not entry.label:
-        return {"entry": entry}
-    names = dict.fromkeys([kind_of(entry.label), material_of(entry.label), entry.label])
-    return {"entry": entry, "labels": [(CLASSES[n], search_url(event=n)) for n in names if n]}
+    return labels_context(_entry_of(sound, context))
+
+
+@register.simple_tag(takes_context=True)
+def soundsearch_tags(context: Context, sound: Model, count: int = 8) -> list[str]:
+    """Use it with `as`. The list is empty if the sound is hidden or not analysed."""
+    try:
+        return suggest_tags(
+            sound, request=context.get("request") or anonymous_request(), count=count
+        )
+    except (NoSuchExample, NotAnalysed, SearchUnavailable):
+        return []
 
 
 @register.inclusion_tag("soundsearch/tags/similar.html", takes_context=True)
@@ -66,7 +73,9 @@ def soundsearch_timeline(context: Context, sound: Model) -> dict[str, Any]:
 
 def _entry_of(sound: Model, context: Context) -> Entry | None:
     """One query loads the entries of the whole list that the sound is in."""
-    known = context.render_context.dicts[1].setdefault("soundsearch_entries", {})
+    # This layer of the context lasts while the outermost template renders, through every include.
+    layers: Any = context.render_context.dicts
+    known = layers[min(1, len(layers) - 1)].setdefault("soundsearch_entries", {})
     if sound.pk not in known:
         follow_host_now()
         keys = [each.pk for each in _list_around(sound, context)]
@@ -78,7 +87,8 @@ def _entry_of(sound: Model, context: Context) -> Entry | None:
 
 def _list_around(sound: Model, context: Context) -> list[Model]:
     """The sounds of a list in the context that holds this one, and that is loaded already."""
-    for value in context.flatten().values():
+    values: list[Any] = list(context.flatten().values())
+    for value in values:
         # Asking for a lazy object's class would load it.
         kind = type(value)
         rows = value.object_list if issubclass(kind, paginator.Page) else value

@@ -8,7 +8,8 @@ from importlib.metadata import version
 from itertools import pairwise
 
 import regex
-import snowballstemmer
+
+from classifier.stemming import english_stem
 
 # Part of each sound's text fingerprint, so that a change here makes the reconcile index it anew.
 RULES_VERSION = f"2/{version('snowballstemmer')}"
@@ -66,8 +67,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    # A stemmer keeps state while it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(fold(word)[:_MAX_LETTERS]))
+    return english_stem(fold(word)[:_MAX_LETTERS])
 
 
 def term(word: str) -> Term | None:

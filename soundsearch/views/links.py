@@ -27,7 +27,7 @@ def page_parameters(given: QueryDict) -> QueryDict:
     """What a new query makes of the choices that the form sent along with it."""
     parameters = given.copy()
     if "q" in parameters and not parameters.get("query"):
-        parameters["query"] = parameters["q"]
+        parameters["query"] = str(parameters["q"])
     query = str(parameters.get("query", ""))
     is_new = parameters.get("was", query) != query
     if is_new:

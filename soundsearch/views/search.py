@@ -57,7 +57,7 @@ def results_page(
     except SearchError as error:
         label = getattr(form.fields.get(error.parameter), "label", None)
         return message_page(request, f"{label}: {error}" if label else str(error), error.status)
-    context = _frame(parameters) | _about(page, links) | {"problem": problem}
+    context: dict[str, Any] = {**_frame(parameters), **_about(page, links), "problem": problem}
     criteria = page.criteria
 
     def count(**changes: Any) -> int:

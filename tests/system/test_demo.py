@@ -38,7 +38,7 @@ def test_from_upload_to_playing_a_result_by_keyboard(demo, browser):
     demo.log_in(page)
     upload(demo, page, "Chimney <b>night</b>", clip("gusts", 7))
     page.goto(demo.url)
-    page.get_by_role("searchbox").fill("chimney + wind")
+    page.get_by_role("combobox", name="Search sounds").fill("chimney + wind")
     page.keyboard.press("Enter")
     expect(page.locator(".ss-result h3")).to_have_text("Chimney <b>night</b>")
     page.get_by_role("button", name="Play Chimney").focus()
@@ -53,7 +53,8 @@ def test_from_upload_to_playing_a_result_by_keyboard(demo, browser):
 def test_the_page_works_on_a_phone_without_javascript(demo, browser):
     page = browser.new_page(java_script_enabled=False, viewport={"width": 340, "height": 700})
     page.goto(f"{demo.url}/soundsearch/?query=water")
-    page.get_by_role("link", name="splash").click()
+    page.get_by_text("Filters").click()
+    page.locator(".ss-chip", has_text="splash").click()
     expect(page.locator(".ss-result h3").first).to_contain_text("Stone into a pond")
     expect(page.locator("audio").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 340

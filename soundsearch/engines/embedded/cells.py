@@ -1,14 +1,45 @@
 """Divide vectors into cells by k-means, so that a search can read only the nearest cells."""
 
+from dataclasses import dataclass
+
 import numpy as np
+
+from soundsearch.engines.embedded.columns import spans
 
 SCALE = 32767
 """Vectors are kept as 16-bit integers, which NumPy widens far faster than 16-bit floats."""
-SCANNED = 24_000
+SCANNED = 16_000
 """A search reads about this many vectors. With no more matches than this, it is exact."""
 
 _CELLS, _TRAINING_ROWS, _ROUNDS = 1024, 40_000, 8
 _BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The rows of each cell, for a search that has no filter."""
+
+    rows: np.ndarray
+    bounds: np.ndarray
+    hubness: np.ndarray
+    """Each cell's mean."""
+    covered: int
+    """Rows from this one on came later, and are in no list."""
+
+    @classmethod
+    def of(
+        cls, rows: np.ndarray, cells: np.ndarray, hubness: np.ndarray, count: int, covered: int
+    ) -> "Lists":
+        own = cells[rows]
+        sizes = np.bincount(own, minlength=count)
+        means = np.bincount(own, hubness[rows], count) / np.maximum(sizes, 1)
+        listed = rows[own.argsort(kind="stable")].astype(np.int32)
+        return cls(listed, np.concatenate([[0], np.cumsum(sizes)]), means, covered)
+
+    def best(self, scores: np.ndarray, count: int) -> np.ndarray:
+        order = np.argsort(-scores)
+        read = order[: np.searchsorted(np.cumsum(np.diff(self.bounds)[order]), count) + 1]
+        return np.sort(self.rows.take(spans(self.bounds[read], self.bounds[read + 1])))
 
 
 def quantised(vectors: np.ndarray) -> np.ndarray:
@@ -40,12 +71,12 @@ def in_best_cells(
     rows: np.ndarray, cells: np.ndarray, scores: np.ndarray, count: int
 ) -> np.ndarray:
     """About `count` of the rows: those in the cells with the highest scores."""
-    own, step = cells[rows], max(len(rows) // count, 1)
+    own, step = cells.take(rows), max(len(rows) // count, 1)
     order = np.argsort(-scores)
     sizes = step * np.bincount(own[::step], minlength=len(scores))[order]
     is_read = np.zeros(len(scores), bool)
     is_read[order[: np.searchsorted(np.cumsum(sizes), count) + 1]] = True
-    return rows[is_read[own]]
+    return rows.take(is_read.take(own).nonzero()[0])
 
 
 def dot(vectors: np.ndarray, rows: np.ndarray, query: np.ndarray) -> np.ndarray:

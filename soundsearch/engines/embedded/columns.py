@@ -7,6 +7,8 @@ from itertools import chain
 
 import numpy as np
 
+_FEW = 6
+
 
 @dataclass(frozen=True)
 class Column:
@@ -91,3 +93,24 @@ def spans(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """All the numbers of these ranges, in order."""
     lengths = ends - starts
     return np.arange(lengths.sum()) + np.repeat(ends - np.cumsum(lengths), lengths)
+
+
+def where(mask: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
+    """`array[mask]` for each, several times as fast when the mask has no pattern."""
+    places = mask.nonzero()[0]
+    return [array.take(places) for array in arrays]
+
+
+def is_among(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    if len(wanted) > _FEW:
+        return np.isin(values, wanted)
+    found = np.zeros(len(values), bool)
+    for value in wanted.tolist():
+        found |= values == value
+    return found
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """`np.unique`, which recent releases do by hashing, and many times more slowly."""
+    values = np.sort(values)
+    return values[np.concatenate([[True], values[1:] != values[:-1]])] if len(values) else values

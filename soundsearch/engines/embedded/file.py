@@ -23,7 +23,7 @@ from soundsearch.engines.embedded.table import Table
 from soundsearch.models import database
 
 _FOOTER = struct.Struct("<QI")
-_BLOCK = 2**22
+_BLOCK, _SCRATCH = 2**22, 32_000_000
 # The room is a hole in the file, so it costs nothing until a process writes to its own copy.
 _ROOM_SHARE, _LEAST_ROOM = 0.25, 20_000
 
@@ -96,6 +96,9 @@ def _read(file: IO[bytes], version: Any) -> Table | None:
             checksum = zlib.crc32(file.read(min(left, _BLOCK)), checksum)
     if zlib.crc32(text, checksum) != expected:
         return None
+    # Freeing one large block makes glibc keep that much for later. Otherwise it would return a
+    # search's temporary arrays to the system each time, and fetching them again doubles its time.
+    np.empty(min(len(mapped) // 50, _SCRATCH), np.uint8)
     of_entries, of_items, centres = (groups.pop(name) for name in ("entries", "items", "centres"))
     count = of_entries["entry"].length
     return Table(

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
-from soundsearch.engines.embedded.columns import Column, Strings, spans
+from soundsearch.engines.documents import Values
+from soundsearch.engines.embedded.columns import Column, Strings, is_among, spans
 
 _MOST_SCANS = 4
+_NO_ROWS = np.zeros(0, int)
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,13 @@ class Keywords:
         growing = {"tokens": self.tokens, "owners": self.owners, "bounds": self.bounds}
         return growing | {name: Column.of(array) for name, array in self.sealed.items()}
 
-    def extended(self, rows: Sequence[Sequence[str]]) -> "Keywords":
-        lengths = np.fromiter(map(len, rows), int, len(rows))
-        codes = map(self.strings.__getitem__, chain.from_iterable(rows))
+    def extended(self, rows: Values) -> "Keywords":
+        lengths, codes = rows.lengths, map(self.strings.__getitem__, rows.strings)
         first = self.bounds.length - 1
         return replace(
             self,
             tokens=self.tokens.extended(np.fromiter(codes, np.int32, int(lengths.sum()))),
-            owners=self.owners.extended(np.repeat(np.arange(first, first + len(rows)), lengths)),
+            owners=self.owners.extended(np.repeat(np.arange(first, first + len(lengths)), lengths)),
             bounds=self.bounds.extended(self.tokens.length + np.cumsum(lengths)),
         )
 
@@ -71,11 +71,11 @@ class Keywords:
         arrays = {
             "text": text,
             "starts": starts,
-            "positions": pairs.astype(np.uint32),
+            "positions": pairs.astype(np.int32),
             "first": np.searchsorted(pairs, np.arange(len(strings) + 1) << 32),
             "tokens": tokens,
             "owners": np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
-            "bounds": np.concatenate([[0], np.cumsum(lengths)]),
+            "bounds": np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32),
         }
         return cls.from_columns({name: Column.of(array) for name, array in arrays.items()})
 
@@ -85,13 +85,13 @@ class Keywords:
 
     def rows_with(self, codes: np.ndarray) -> np.ndarray:
         """In no order, and perhaps repeated."""
-        return self.owners.values[self._positions(codes)]
+        return self.owners.values.take(self._positions(codes)) if len(codes) else _NO_ROWS
 
     def rows_with_phrase(self, values: Sequence[str]) -> np.ndarray:
         codes = []
         for value in values:
             if (code := self.strings.find(value)) is None:
-                return np.zeros(0, int)
+                return _NO_ROWS
             codes.append(code)
         rarest = int(np.argmin(self.frequencies(np.array(codes), later=False)))
         starts = self._positions(np.array([codes[rarest]])) - rarest
@@ -112,7 +112,7 @@ class Keywords:
     def some_rows_with(self, code: int, count: int) -> np.ndarray:
         """The newest, and others spread over the rest. It takes no longer for a common string."""
         if not count:
-            return np.zeros(0, int)
+            return _NO_ROWS
         first, last = self.sealed["first"][np.minimum([code, code + 1], self.strings.sorted)]
         earlier = self.sealed["positions"][first : last : max((last - first) // count, 1)][:count]
         later = np.flatnonzero(self._later == code)[-count:] + len(self.sealed["positions"])
@@ -120,17 +120,28 @@ class Keywords:
 
     def values_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The codes that these rows hold, and the index in `rows` of each one's owner."""
-        starts, ends = self.bounds.values[rows], self.bounds.values[rows + 1]
-        owners = np.repeat(np.arange(len(rows)), ends - starts)
-        return self.tokens.values[spans(starts, ends)], owners
+        starts, ends = self.bounds.values.take(rows), self.bounds.values.take(rows + 1)
+        if (lengths := ends - starts).max(initial=0) <= 1:
+            owners = lengths.nonzero()[0]
+            return self.tokens.values.take(starts.take(owners)), owners
+        return self.tokens.values.take(spans(starts, ends)), np.repeat(
+            np.arange(len(rows)), lengths
+        )
+
+    def holds(self, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Whether each row has any of these. Its time does not depend on how common they are."""
+        own, places = self.values_of(rows)
+        is_held = np.zeros(len(rows), bool)
+        is_held[places[is_among(own, codes)]] = True
+        return is_held
 
     def first_of(self, rows: np.ndarray) -> np.ndarray:
         """Each row's first code, or -1."""
         if not self.tokens.length:
             return np.full(len(rows), -1)
-        starts = self.bounds.values[rows]
+        starts = self.bounds.values.take(rows)
         codes = self.tokens.values.take(starts, mode="clip")
-        return np.where(starts < self.bounds.values[rows + 1], codes, -1)
+        return np.where(starts < self.bounds.values[1:].take(rows), codes, -1)
 
     @property
     def _later(self) -> np.ndarray:
@@ -145,4 +156,4 @@ class Keywords:
         else:
             parts = [positions[spans(first[known], first[known + 1])]]
             later = [np.flatnonzero(np.isin(self._later, codes))]
-        return np.concatenate([np.zeros(0, int), *parts, *(p + len(positions) for p in later)])
+        return np.concatenate([_NO_ROWS, *parts, *(p + len(positions) for p in later if len(p))])

@@ -7,9 +7,9 @@ import numpy as np
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import (
     All,
+    Among,
     AnyOf,
     Condition,
-    Entries,
     Flag,
     Has,
     Labels,
@@ -18,19 +18,22 @@ from soundsearch.engines.conditions import (
     Prefix,
     Range,
     Scored,
+    all_of,
 )
 from soundsearch.engines.documents import LABEL_CODES
-from soundsearch.engines.embedded.columns import spans
+from soundsearch.engines.embedded.columns import distinct, is_among, spans, where
 from soundsearch.engines.embedded.table import Table
 
 Rows = np.ndarray | slice
 _ALL_ROWS = slice(None)
+_NO_ROWS = np.zeros(0, int)
 
 
 class Matcher:
     def __init__(self, table: Table) -> None:
         self.table = table
         self._known: dict[tuple[str, Condition], np.ndarray] = {}
+        self._owners: tuple[Rows, np.ndarray] = _ALL_ROWS, table["owner"]
 
     def rows(self, condition: Condition) -> np.ndarray:
         """The living items that match, in the table's order."""
@@ -43,11 +46,28 @@ class Matcher:
         return self._test(condition, rows)
 
     def items_of(self, entry_rows: np.ndarray) -> np.ndarray:
-        return spans(self.table["first_item"][entry_rows], self.table["end_item"][entry_rows])
+        """For sorted rows. Most sounds have no moments, and those are the quicker to list."""
+        first, end = (self.table[name].take(entry_rows) for name in ("first_item", "end_item"))
+        moments = spans(*where(end - first > 1, first + 1, end))
+        return (
+            np.sort(np.concatenate([first, moments]), kind="stable")
+            if len(moments)
+            else first.astype(int)
+        )
 
     def numbers(self, field: str, rows: Rows) -> np.ndarray:
-        table = self.table
-        return table[field][rows if field in table.of_items else table["owner"][rows]]
+        is_own = field in self.table.of_items
+        return _at(self.table[field], rows if is_own else self.owners(rows))
+
+    def owners(self, rows: Rows) -> np.ndarray:
+        """A sort key asks this of the same rows for each of its parts."""
+        if self._owners[0] is not rows:
+            self._owners = rows, _at(self.table["owner"], rows)
+        return self._owners[1]
+
+    def is_empty(self, condition: Condition) -> bool:
+        """True only if that is quick to see."""
+        return _is_keywords(condition) and not len(self._entry_rows(condition))
 
     def scores(self, items: Scored, rows: np.ndarray) -> np.ndarray:
         """The score of each of these sorted rows, or 0."""
@@ -78,45 +98,64 @@ class Matcher:
     def _find(self, condition: Condition) -> np.ndarray:
         table = self.table
         if _is_keywords(condition):
-            return self.items_of(np.flatnonzero(self._entry_mask(condition) & table.alive))
-        if isinstance(condition, Entries):
-            is_listed = np.isin(table[schema.ENTRY], condition.ids)
+            entries = distinct(self._entry_rows(condition))
+            return self.items_of(where(table.alive.take(entries), entries)[0])
+        if isinstance(condition, Among):
+            is_listed = is_among(table[condition.field], condition.ids)
             return self.items_of(np.flatnonzero(is_listed & table.alive))
         if isinstance(condition, Scored):
             rows = self.rows_of(condition)
             return np.sort(rows[rows >= 0])
         if isinstance(condition, AnyOf) and _is_sparse(condition):
-            return np.flatnonzero(_mask(len(table.alive_items), *map(self.rows, condition.parts)))
+            found = [rows for rows in map(self.rows, condition.parts) if len(rows)]
+            return found[0] if len(found) == 1 else distinct(np.concatenate([_NO_ROWS, *found]))
         if isinstance(condition, All) and _is_sparse(condition):
-            words = tuple(filter(_is_keywords, condition.parts))
-            first = All(words) if words else next(filter(_is_sparse, condition.parts))
-            rows = self.rows(first)
-            for part in condition.parts:
-                if part is not first and not _is_keywords(part):
-                    rows = rows[self._test(part, rows)]
-            return rows
+            # The sets of one search differ in their filters, and share what they start from.
+            sparse = sorted(filter(_is_sparse, condition.parts), key=_breadth)
+            words = [part for part in sparse if _is_keywords(part) and not _is_facet(part)]
+            used = sparse[:1] if sparse[0] not in words else words
+            first, rest = all_of(*used), [part for part in condition.parts if part not in used]
+            passes = [self._once("among", All((first, part)), self._passes) for part in rest]
+            return where(
+                _combined(np.logical_and, passes, len(self.rows(first))), self.rows(first)
+            )[0]
         return np.flatnonzero(self.test(condition, _ALL_ROWS) & table.alive_items)
+
+    def _passes(self, pair: All) -> np.ndarray:
+        first, part = pair.parts
+        if isinstance(part, Not):
+            return ~self._once("among", All((first, part.part)), self._passes)
+        return self._test(part, self.rows(first))
 
     def _test(self, condition: Condition, rows: Rows) -> np.ndarray:
         table = self.table
         if _is_keywords(condition):
-            return self._entry_mask(condition)[table["owner"][rows]]
+            if rows is _ALL_ROWS:
+                return _mask(len(table.alive_items), self.rows(condition))
+            if isinstance(condition, Has) and _is_facet(condition):
+                facet = table.keywords[condition.field]
+                return facet.holds(self.owners(rows), facet.codes(condition.values))
+            if self.is_empty(condition):
+                return np.zeros(len(self.owners(rows)), bool)
+            return self._entry_mask(condition).take(self.owners(rows))
         match condition:
             case Range(field, low, high):
                 numbers = self.numbers(field, rows)
                 return numbers >= low if high == np.inf else (numbers >= low) & (numbers <= high)
             case Flag(name):
-                return table[name][rows]
+                return _at(table[name], rows)
             case Labels(labels):
-                own = table["label"][rows]
-                return _combined(np.logical_or, [own == LABEL_CODES[n] for n in labels], len(own))
-            case Entries(ids):
-                return np.isin(self.numbers(schema.ENTRY, rows), ids)
+                own = _at(table["label"], rows)
+                return is_among(own, np.array([LABEL_CODES[label] for label in labels], np.uint8))
+            case Among() if rows is _ALL_ROWS:
+                return _mask(len(table.alive_items), self.rows(condition))
+            case Among(field, ids):
+                return is_among(self.numbers(field, rows), ids)
             case Has(field, values):
                 members = table.keywords[field].rows_with(table.keywords[field].codes(values))
-                return _mask(len(table.alive_items), members)[rows]
+                return _at(_mask(len(table.alive_items), members), rows)
             case Scored():
-                return _mask(len(table.alive_items), self.rows(condition))[rows]
+                return _at(_mask(len(table.alive_items), self.rows(condition)), rows)
             case Not(part):
                 return ~self.test(part, rows)
         assert isinstance(condition, All | AnyOf)
@@ -147,7 +186,7 @@ class Matcher:
         first, *others = sorted(condition.parts, key=lambda part: len(self._entry_rows(part)))
         rows = self._entry_rows(first)
         for part in others:
-            rows = rows[self._entry_mask(part)[rows]] if len(rows) else rows
+            rows = where(self._entry_mask(part).take(rows), rows)[0] if len(rows) else rows
         return rows
 
 
@@ -158,11 +197,27 @@ def _is_keywords(condition: Condition) -> bool:
     return isinstance(condition, Has | Phrase | Prefix) and condition.field != schema.CLASS
 
 
+def _is_facet(condition: Condition) -> bool:
+    """A value of the host's own, such as a licence, may be that of most sounds."""
+    return isinstance(condition, Has) and condition.field.startswith("field_")
+
+
+def _breadth(condition: Condition) -> int:
+    """Roughly how much such a condition matches. The narrowest is listed, and the rest tested."""
+    if isinstance(condition, Scored | Among):
+        return 0
+    return 3 if _is_facet(condition) else 2 if isinstance(condition, Labels) else 1
+
+
 def _is_sparse(condition: Condition) -> bool:
-    """Whether its matches can be listed without visiting every row."""
+    """Whether listing its matches first is quicker than testing everything on every row."""
     if isinstance(condition, All | AnyOf):
         return (any if isinstance(condition, All) else all)(map(_is_sparse, condition.parts))
-    return isinstance(condition, Scored | Entries) or _is_keywords(condition)
+    return isinstance(condition, Scored | Among | Labels) or _is_keywords(condition)
+
+
+def _at(values: np.ndarray, rows: Rows) -> np.ndarray:
+    return values if isinstance(rows, slice) else values.take(rows)
 
 
 def _mask(size: int, *rows: np.ndarray) -> np.ndarray:
@@ -173,7 +228,9 @@ def _mask(size: int, *rows: np.ndarray) -> np.ndarray:
 
 
 def _combined(join: np.ufunc, masks: list[np.ndarray], size: int) -> np.ndarray:
-    result = np.full(size, join.identity, bool)
-    for mask in masks:
+    if len(masks) < 2:
+        return masks[0] if masks else np.full(size, join.identity, bool)
+    result = join(masks[0], masks[1])
+    for mask in masks[2:]:
         join(result, mask, out=result)
     return result

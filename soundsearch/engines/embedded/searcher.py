@@ -9,14 +9,16 @@ from rapidfuzz.distance import OSA
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
 from soundsearch.engines.base import Bucket, Ranked, Searcher
-from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Order, Scored, by
+from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Order, Points, Scored, by
 from soundsearch.engines.documents import LABEL_CODES
+from soundsearch.engines.embedded.columns import where
 from soundsearch.engines.embedded.matching import Matcher
 from soundsearch.engines.embedded.table import Table
 
-COUNTED = 16_384
+COUNTED = 4000
 """Of more matches than twice this, only so many are counted, and the counts are scaled up."""
-_RUN = 256
+_FEW_ROWS = 200
+_GOLDEN = 0.618033988749895
 _SMALL_VOCABULARY = 50_000
 _IS_IN = {name: np.isin(list(LABEL_CODES), labels_in(name)) for name in CLASS_NAMES}
 
@@ -26,24 +28,28 @@ class EmbeddedSearcher(Searcher):
         self.table, self.matcher = table, Matcher(table)
         self._samples: dict[Condition, tuple[np.ndarray, np.ndarray, float]] = {}
 
-    def entries(self, condition: Condition, limit: int) -> np.ndarray | None:
+    def sounds(self, condition: Condition, limit: int) -> np.ndarray | None:
         rows = self.matcher.rows(condition)
         # The first rows alone mostly show that there are too many.
         for some in (rows[: 4 * limit + 4], rows):
             owners = self.table["owner"][some]
             if len(distinct := owners[_is_first(owners, 1)]) > limit:
                 return None
-        return self.table[schema.ENTRY][distinct]
+        return self.table[schema.SOUND][distinct]
 
     def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
         _, owners, scale = self._counted(condition)
+        if sample > len(owners) and scale > 1:  # The caller wants a closer look than that.
+            owners, scale = self.matcher.owners(self.matcher.rows(condition)), 1
         owners = owners[_is_first(owners)]
         bucket = self._bucket(owners, scale, sample)
         if not group:
             return bucket
         field = self.table.keywords[group]
-        codes = field.first_of(self.table["owner"][self.matcher.rows(condition)])
-        groups = np.count_nonzero(np.bincount(codes + 1)[1:])
+        codes = field.first_of(self.matcher.owners(self.matcher.rows(condition)))
+        is_used = np.zeros(field.strings.size + 1, bool)
+        is_used[codes] = True
+        groups = np.count_nonzero(is_used[:-1])
         alone = scale * np.count_nonzero(field.first_of(owners) < 0)
         return Bucket(int(groups + round(alone)), bucket.sample)
 
@@ -52,7 +58,7 @@ class EmbeddedSearcher(Searcher):
         labels, found = self.table["label"][rows], {}
         is_crowded = not _is_first(owners).all()
         for name, is_in in _IS_IN.items():
-            if len(own := owners[is_in.take(labels)]):
+            if len(own := where(is_in.take(labels), owners)[0]):
                 found[name] = self._bucket(
                     own[_is_first(own)] if is_crowded else own, scale, sample
                 )
@@ -69,13 +75,12 @@ class EmbeddedSearcher(Searcher):
             owners = owners[_is_first(owners)]
             codes, places = keywords.values_of(owners)
         found = {}
-        for code in [*self._commonest(field, codes, size), *keywords.codes(also).tolist()]:
-            own = owners[places[codes == code]]
-            found[keywords.strings.string(code)] = self._bucket(own[_is_first(own)], scale, sample)
-        if scale > 1 and also:
-            # A value that was asked for by name may be too rare to show in the sample.
-            found |= self._buckets_by_name(condition, field, also, sample)
-        return found
+        for code in self._commonest(field, codes, size):
+            own = owners.take(places.take((codes == code).nonzero()[0]))
+            own = own[_is_first(own)] if field == schema.CLASS else own
+            found[keywords.strings.string(code)] = self._bucket(own, scale, sample)
+        # A value that is asked for by name may be too rare to show in a sample.
+        return found | self._buckets_by_name(condition, field, also, sample)
 
     def top(
         self, condition: Condition, order: Order, count: int, group: str | None = None
@@ -86,24 +91,24 @@ class EmbeddedSearcher(Searcher):
         # Each key is computed only for the rows that the keys before it have left in the running.
         for key in (*order, by(schema.ID)):
             keys.append(values := self._values(key, rows))
-            tied = values[~is_sure]
-            if 0 < (room := count - (len(rows) - len(tied))) < len(tied):
-                bar = _nth_highest(tied, room)
+            sure = int(np.count_nonzero(is_sure))
+            if len(rows) > max(count, _FEW_ROWS) and count > sure and _varies(values):
+                bar = _nth_highest(values[~is_sure] if sure else values, count - sure)
                 kept = is_sure | (values >= bar)
-                is_sure |= values > bar
-                if not kept.all():
-                    rows, is_sure, keys = rows[kept], is_sure[kept], [each[kept] for each in keys]
+                rows, is_sure, *keys = where(kept, rows, is_sure | (values > bar), *keys)
         best = np.lexsort([each for each in keys[::-1] if _varies(each)] or keys)[::-1][:count]
         rows = rows[best]
         owners = self.table["owner"][rows]
         groups = self.table.keywords[group].first_of(owners) if group else np.full(len(rows), -1)
         items = Scored(self.table[schema.ID][rows], keys[0][best], rows)
-        return Ranked(items, self.table[schema.ENTRY][owners], groups)
+        return Ranked(
+            items, self.table[schema.ENTRY][owners], self.table[schema.SOUND][owners], groups
+        )
 
     def completions(
         self, condition: Condition, start: str, size: int, sample: int
     ) -> dict[str, Bucket]:
-        words, ids = self.table.keywords[schema.WORDS], self.table[schema.ENTRY]
+        words, ids = self.table.keywords[schema.WORDS], self.table[schema.SOUND]
         wanted, found = words.strings.codes_from(start), {}
         if condition == EVERYTHING:
             counts = words.frequencies(wanted)
@@ -136,30 +141,27 @@ class EmbeddedSearcher(Searcher):
     def _counted(self, condition: Condition) -> tuple[np.ndarray, np.ndarray, float]:
         """The rows to count, their entries' rows, and how many matches each stands for."""
         if condition not in self._samples:
-            rows = some = self.matcher.rows(condition)
+            rows, owner, scale = self.matcher.rows(condition), self.table["owner"], 1.0
             if len(rows) > 2 * COUNTED:
-                # Runs of neighbours keep a recording's moments together.
-                starts = np.linspace(0, len(rows) - _RUN, max(COUNTED // _RUN, 1)).astype(int)
-                some = rows[(starts[:, None] + np.arange(_RUN)).ravel()]
-            self._samples[condition] = (
-                some,
-                self.table["owner"][some],
-                len(rows) / max(len(some), 1),
-            )
+                places, scale = _spread(len(rows), COUNTED), len(rows) / COUNTED
+                earlier = rows.take(places - schema.RESULTS_A_RECORDING, mode="wrap")
+                rows = rows.take(places)
+                # An item counts if the match three places before it is of another recording.
+                [rows] = where(owner.take(rows) != owner.take(earlier), rows)
+            self._samples[condition] = rows, owner.take(rows), scale
         return self._samples[condition]
 
     def _bucket(self, owners: np.ndarray, scale: float, sample: int) -> Bucket:
-        size = min(sample, len(owners))
-        some = owners[np.arange(size) * len(owners) // max(size, 1)]
-        return Bucket(round(len(owners) * scale), self.table[schema.ENTRY][some])
+        some = owners if len(owners) <= sample else owners.take(_spread(len(owners), sample))
+        return Bucket(round(len(owners) * scale), self.table[schema.SOUND].take(some))
 
     def _buckets_by_name(
         self, condition: Condition, field: str, values: Sequence[str], sample: int
     ) -> dict[str, Bucket]:
         keywords, rows, found = self.table.keywords[field], self.matcher.rows(condition), {}
-        for code in keywords.codes(values).tolist():
+        for code in keywords.codes(values if len(rows) else ()).tolist():
             own = keywords.rows_with(np.array([code]))
-            own = own if field == schema.CLASS else self.matcher.items_of(own)
+            own = own if field == schema.CLASS else self.matcher.items_of(np.sort(own))
             owners = self.table["owner"][own[rows.take(rows.searchsorted(own), mode="clip") == own]]
             found[keywords.strings.string(code)] = self._bucket(
                 owners[_is_first(owners)], 1, sample
@@ -183,15 +185,25 @@ class EmbeddedSearcher(Searcher):
         for part in key:
             if isinstance(part, Scored):
                 total += self.matcher.scores(part, rows)
-                continue
-            points: np.ndarray | float = part.weight
-            if part.times:
-                points = part.weight * self.matcher.numbers(part.times, rows)
-                points[np.isnan(points)] = 0
-            total += (
-                points if part.when == EVERYTHING else points * self.matcher.test(part.when, rows)
-            )
+            elif not self.matcher.is_empty(part.when):
+                total += self._points(part, rows)
         return total
+
+    def _points(self, points: Points, rows: np.ndarray) -> np.ndarray | float:
+        worth: np.ndarray | float = points.weight
+        if points.times:
+            worth = points.weight * self.matcher.numbers(points.times, rows).astype(
+                float, copy=False
+            )
+            np.copyto(worth, 0, where=np.isnan(worth))
+        return worth if points.when == EVERYTHING else worth * self.matcher.test(points.when, rows)
+
+
+def _spread(length: int, count: int) -> np.ndarray:
+    """Evenly spaced places, each moved a little, so that no rhythm in the rows is followed."""
+    return ((np.arange(count) + np.arange(count) * _GOLDEN % 1) * (length / max(count, 1))).astype(
+        int
+    )
 
 
 def _is_first(owners: np.ndarray, count: int = schema.RESULTS_A_RECORDING) -> np.ndarray:

@@ -1,7 +1,7 @@
 """One state of the index. Changing it gives a new state, and leaves this one as it was."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,8 @@ class Table:
     """How many vectors each space had when its centres were fitted."""
     sealed: int = 0
     """How many entries' rows the inverted indexes cover."""
+    cell_lists: dict[str, cells.Lists] = field(default_factory=dict)
+    """Made on first need, and shared by all the states between two compactions."""
 
     @classmethod
     def empty(cls, cursor: Cursor) -> "Table":
@@ -53,6 +55,19 @@ class Table:
     @cached_property
     def alive_items(self) -> np.ndarray:
         return self.alive[self["owner"]]
+
+    def embedding_cells(self) -> cells.Lists:
+        if "embedding" not in self.cell_lists:
+            count = int(self["end_item"][self.sealed - 1]) if self.sealed else 0
+            rows = np.flatnonzero(self[schema.HAS_EMBEDDING][:count])
+            self.cell_lists["embedding"] = cells.Lists.of(
+                rows, self["embedding_cell"], self["hubness"], len(self.centres["embedding"]), count
+            )
+        return self.cell_lists["embedding"]
+
+    @cached_property
+    def is_all_embedded(self) -> bool:
+        return not (self[schema.HAS_TIMBRE] & ~self[schema.HAS_EMBEDDING] & self.alive_items).any()
 
     @property
     def unsealed(self) -> int:
@@ -80,7 +95,7 @@ class Table:
         """Without dead rows, and with every row indexed."""
         of_entries = {name: _kept(self[name], self.alive) for name in self.of_entries}
         of_items = {name: _kept(self[name], self.alive_items) for name in self.of_items}
-        of_items["owner"] = (np.cumsum(self.alive) - 1)[of_items["owner"]]
+        of_items["owner"] = (np.cumsum(self.alive, dtype=np.int32) - 1)[of_items["owner"]]
         count = len(of_entries[schema.ENTRY])
         of_entries |= _item_bounds(of_items["owner"], count, 0)
         centres, trained_on = dict(self.centres), dict(self.trained_on)
@@ -91,8 +106,8 @@ class Table:
                 of_items[f"{space}_cell"] = cells.nearest_centres(of_items[space], centres[space])
                 trained_on[space] = len(rows)
         keywords = {
-            name: field.compacted(self.alive_items if name == schema.CLASS else self.alive)
-            for name, field in self.keywords.items()
+            name: each.compacted(self.alive_items if name == schema.CLASS else self.alive)
+            for name, each in self.keywords.items()
         }
         columns = _columns(of_entries), _columns(of_items)
         return Table(
@@ -114,7 +129,7 @@ def _arrays(
 
 
 def _item_bounds(owners: np.ndarray, entries: int, first_item: int) -> dict[str, np.ndarray]:
-    bounds = np.searchsorted(owners, np.arange(entries + 1)) + first_item
+    bounds = np.searchsorted(owners, np.arange(entries + 1)).astype(np.int32) + first_item
     return {"first_item": bounds[:-1], "end_item": bounds[1:]}
 
 

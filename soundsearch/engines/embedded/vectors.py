@@ -5,11 +5,10 @@ import numpy as np
 from classifier.models.similarity import TIMBRE_SHARE
 from soundsearch.engines import schema
 from soundsearch.engines.base import VectorIndex, VectorQuery
-from soundsearch.engines.conditions import Condition, Flag, Not, Scored, all_of
+from soundsearch.engines.conditions import EVERYTHING, NOTHING, Condition, Flag, Not, Scored, all_of
 from soundsearch.engines.embedded import cells
 from soundsearch.engines.embedded.searcher import EmbeddedSearcher
-
-_HUBNESS_SAMPLE = 50_000
+from soundsearch.engines.embedded.table import SPACES
 
 
 class EmbeddedVectors(VectorIndex):
@@ -17,13 +16,12 @@ class EmbeddedVectors(VectorIndex):
         self._table, self._matcher = searcher.table, searcher.matcher
 
     def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
-        embedded, timbred = Flag(schema.HAS_EMBEDDING), Flag(schema.HAS_TIMBRE)
-        parts = []
+        embedded, parts = Flag(schema.HAS_EMBEDDING), []
         if query.embedding is not None:
-            parts.append(self._candidates(all_of(condition, embedded), "embedding", query))
-            condition = all_of(condition, Not(embedded))
+            parts.append(self._candidates(condition, "embedding", query))
+            condition = NOTHING if self._table.is_all_embedded else all_of(condition, Not(embedded))
         if query.timbre is not None:
-            parts.append(self._candidates(all_of(condition, timbred), "timbre", query))
+            parts.append(self._candidates(condition, "timbre", query))
         rows = np.concatenate(parts)
         found = Scored(self._table[schema.ID][rows], self._scores(rows, query), rows)
         if len(rows) <= count:
@@ -35,17 +33,21 @@ class EmbeddedVectors(VectorIndex):
         return self._scores(self._matcher.rows_of(items), query)
 
     def _candidates(self, condition: Condition, space: str, query: VectorQuery) -> np.ndarray:
-        rows, centres = self._matcher.rows(condition), self._table.centres[space]
+        table, centres = self._table, self._table.centres[space]
+        scores, has_vector = centres @ getattr(query, space), table[SPACES[space]]
+        if len(centres) and query.hubness:
+            scores -= query.hubness * table.embedding_cells().hubness
+        if len(centres) and condition == EVERYTHING and space == "embedding":
+            lists = table.embedding_cells()
+            later = np.arange(lists.covered, len(has_vector))
+            rows = np.concatenate([lists.best(scores, cells.SCANNED), later])
+            return rows[table.alive_items.take(rows) & has_vector.take(rows)]
+        rows = self._matcher.rows(condition)
+        if not (is_held := has_vector.take(rows)).all():
+            rows = rows[is_held]
         if len(rows) <= cells.SCANNED or not len(centres):
             return rows
-        own, scores = self._table[f"{space}_cell"], centres @ getattr(query, space)
-        if query.hubness:
-            some = rows[:: len(rows) // _HUBNESS_SAMPLE + 1]
-            sums = np.bincount(own[some], self._table["hubness"][some], len(centres))
-            sizes = np.bincount(own[some], minlength=len(centres))
-            # A cell with no row in the sample gets the mean.
-            scores -= query.hubness * (sums + sums.sum() / len(some)) / (sizes + 1)
-        return cells.in_best_cells(rows, own, scores, cells.SCANNED)
+        return cells.in_best_cells(rows, table[f"{space}_cell"], scores, cells.SCANNED)
 
     def _scores(self, rows: np.ndarray, query: VectorQuery) -> np.ndarray:
         table = self._table
