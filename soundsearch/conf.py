@@ -115,6 +115,7 @@ class Options:
     EXAMPLE_MAX_MEGABYTES: float = _positive(25, "megabytes")
     EXAMPLE_MAX_SECONDS: float = _positive(60)
     EXAMPLES_PER_MINUTE: float = _positive(10, "files")
+    EXCERPTS_PER_MINUTE: float = _positive(120, "excerpts")
     QUEUE: str | None = _text(None, "the name of a Celery queue")
     MAX_AUDIO_SECONDS: float = _positive(MAX_SECONDS)
     WORKER_TIMEOUT: float = _positive(30)

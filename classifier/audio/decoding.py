@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import IO, Any, NoReturn
 
 import av
@@ -19,6 +19,7 @@ AudioFile = str | os.PathLike[str] | IO[bytes]
 BLOCK_VALUES = 2**18
 _MAX_BAD_READS = 1000
 _LOWEST_RATE = 200
+_LEAD_SECONDS, _UNSETTLED_FRAMES = 2.0, 3
 # FFmpeg follows playlists and concat scripts to other files and URLs, so it gets only these.
 _OPEN_OPTIONS = {
     "format_whitelist": "wav,w64,aiff,au,flac,mp3,ogg,mov,aac,matroska,wv,caf",
@@ -35,13 +36,15 @@ _FINEST_STEP = 2.0**-23
 class AudioStream:
     """The audio of one file, at the rate and channel count of its first frame."""
 
-    def __init__(self, frames: Iterator[av.AudioFrame], max_seconds: float, claimed: float) -> None:
+    def __init__(
+        self, frames: Iterator[av.AudioFrame], max_seconds: float, claimed: float, skipped: float
+    ) -> None:
         first = next(frames, None)
         if first is None:
             raise UnreadableAudio("The file has an audio header, but no audio that decodes.")
         if first.sample_rate < _LOWEST_RATE:
             raise UnreadableAudio(f"The sample rate, {first.sample_rate} Hz, is too low for sound.")
-        self.claimed_seconds = claimed
+        self.claimed_seconds, self.skipped = claimed, skipped
         self.rate: int = first.sample_rate
         self.channels: int = first.layout.nb_channels
         self.step = _SAMPLE_STEPS.get(first.format.packed.name, _FINEST_STEP)
@@ -100,21 +103,28 @@ def _gathered(frames: Iterator[av.AudioFrame], size: int) -> Iterator[av.AudioFr
 
 
 @contextmanager
-def open_audio(file: AudioFile, *, max_seconds: float = MAX_SECONDS) -> Iterator[AudioStream]:
-    """Open a path or a seekable binary file. Errors of the storage itself stay `OSError`."""
+def open_audio(
+    file: AudioFile, *, max_seconds: float = MAX_SECONDS, near: float = 0
+) -> Iterator[AudioStream]:
+    """Open a path or a seekable binary file. Errors of the storage itself stay `OSError`.
+
+    The stream may skip to a little before the second `near`. Its `skipped` then says how far.
+    """
     with ExitStack() as stack:
         if isinstance(file, str | os.PathLike):
             file = stack.enter_context(open(file, "rb"))
         if not (parts := sections(file)):
             raise UnreadableAudio("The file is empty.")
-        frames, claimed = stack.enter_context(_opened(parts[0]))
+        frames, claimed, skipped = stack.enter_context(_opened(parts[0], 0 if parts[1:] else near))
         later = stack.enter_context(closing(_later_frames(parts[1:])))
-        yield AudioStream(chain(frames, later), max_seconds, 0 if parts[1:] else claimed)
+        yield AudioStream(chain(frames, later), max_seconds, 0 if parts[1:] else claimed, skipped)
 
 
 @contextmanager
-def _opened(section: Section) -> Iterator[tuple[Iterator[av.AudioFrame], float]]:
-    """The frames of the default track, and the length in seconds that the header claims."""
+def _opened(
+    section: Section, near: float = 0
+) -> Iterator[tuple[Iterator[av.AudioFrame], float, float]]:
+    """The default track's frames, the length that the header claims, and the seconds skipped."""
     magic = section.read(4)
     section.seek(0)
     try:
@@ -137,14 +147,47 @@ def _opened(section: Section) -> Iterator[tuple[Iterator[av.AudioFrame], float]]
             raise UnreadableAudio(
                 f"The file has {track.channels} channels, and the limit is {MAX_CHANNELS}."
             )
-        frames = _good_frames(container, track, _decoder(track, magic))
-        yield frames, (container.duration or 0) / av.time_base
+        decoder, claimed = _decoder(track, magic), (container.duration or 0) / av.time_base
+        frames = _good_frames(container, track, decoder)
+        if near <= 2 * _LEAD_SECONDS:
+            yield frames, claimed, 0
+            return
+        if sought := _sought(container, track, decoder, frames, near):
+            yield sought[0], claimed, sought[1]
+            return
+    section.seek(0)
+    with _opened(section) as from_the_start:
+        yield from_the_start
+
+
+def _sought(
+    container: av.container.InputContainer,
+    track: av.AudioStream,
+    decoder: Any,
+    frames: Iterator[av.AudioFrame],
+    second: float,
+) -> tuple[Iterator[av.AudioFrame], float] | None:
+    """FFmpeg seeks in an MP3 by counting its packets, where a browser guesses from a table."""
+    if (first := next(frames, None)) is None or first.pts is None or not track.time_base:
+        return None
+    try:
+        container.seek(first.pts + int((second - _LEAD_SECONDS) / track.time_base), stream=track)
+    except av.FFmpegError:
+        return None
+    decoder.flush_buffers()
+    frames = _good_frames(container, track, decoder)
+    # The first frames after a seek may have the wrong time, as well as the wrong samples.
+    frame = next(islice(frames, _UNSETTLED_FRAMES, None), None)
+    if frame is None or frame.pts is None:
+        return None
+    skipped = float((frame.pts - first.pts) * track.time_base)
+    return (chain([frame], frames), skipped) if 0 <= skipped <= second else None
 
 
 def _later_frames(parts: list[Section]) -> Generator[av.AudioFrame, None, None]:
     for part in parts:
         # A link that was cut off is passed over, like a damaged packet.
-        with suppress(UnreadableAudio), _opened(part) as (frames, _):
+        with suppress(UnreadableAudio), _opened(part) as (frames, _, _):
             yield from frames
 
 

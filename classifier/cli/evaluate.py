@@ -50,9 +50,9 @@ def run(options: Namespace) -> int:
         new_figure(1, 1)  # Fail now if Matplotlib is missing, not after the work.
     folding = Folding(options.random_folds, options.balance)
     clips = read_dataset(options.dataset)
-    features = chosen_features(options)
+    features, encoder = chosen_features(options)
     copies = chosen_copies(options, features)
-    study = Study(clips, features, options.learner, copies, folding, options.cache)
+    study = Study(clips, features, options.learner, copies, folding, options.cache, encoder)
     for name in options.experiment or ["classification"]:
         experiment = pkgutil.resolve_name(f"classifier.evaluation.{_EXPERIMENTS[name]}")
         for finding in experiment(study):

@@ -64,9 +64,10 @@ def chosen_model(options: Namespace) -> tuple[Model, Encoder | None]:
     return model, encoder
 
 
-def chosen_features(options: Namespace) -> FeatureSet:
-    encoder = None if options.features else chosen_encoder(options)
-    return encoder_features(encoder) if encoder else feature_set(options.features or "default")
+def chosen_features(options: Namespace) -> tuple[FeatureSet, Encoder | None]:
+    if encoder := None if options.features else chosen_encoder(options):
+        return encoder_features(encoder), encoder
+    return feature_set(options.features or "default"), None
 
 
 def chosen_copies(options: Namespace, features: FeatureSet) -> int:

@@ -7,14 +7,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from classifier.audio.decoding import open_audio
-from classifier.cli.options import add_model
+from classifier.cli.options import add_model, chosen_model
 from classifier.limits import MAX_SECONDS
-from classifier.models.archive import SHIPPED
-from classifier.models.model import load_model
 from classifier.papers.segmentation import segmenter_for
 from classifier.segmentation import export, figure
 from classifier.segmentation.cutting import cut
 from classifier.segmentation.moments import SCHEMES, THRESHOLDS
+from classifier.segmentation.windows import WindowClassifier
 
 
 def _probability(text: str) -> float:
@@ -29,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
         "--scheme",
         choices=SCHEMES,
         default="default",
-        help="fixed and onset are the paper's, and classify with --model",
+        help="fixed and onset are the paper's",
     )
     parser.add_argument(
         "--threshold", type=_probability, help=f"the lowest probability (default: {THRESHOLDS})"
@@ -45,9 +44,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     file, limit = options.file, options.max_seconds
-    segmenter = segmenter_for(
-        options.scheme, options.threshold, load_model(options.model or SHIPPED)
-    )
+    model, encoder = chosen_model(options)
+    windows = WindowClassifier(encoder, model)
+    segmenter = segmenter_for(options.scheme, options.threshold, model, windows)
     layout = "{desc}: {n:.0f} s of audio"
     with tqdm(desc="Analysing", bar_format=layout, disable=None, leave=False) as bar:
         moments = segmenter.file(file, max_seconds=limit, progress=lambda s: bar.update(s - bar.n))

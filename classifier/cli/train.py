@@ -30,13 +30,17 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     # scikit-learn takes a second to import, which `classify` should not pay.
     from classifier.papers.methods import LEARNERS
-    from classifier.segmentation.segmenter import pack_window_classifier
-    from classifier.segmentation.window_training import fit_window_classifier, window_training_set
+    from classifier.segmentation.window_training import (
+        fit_background_detector,
+        fit_window_classifier,
+        window_training_set,
+    )
+    from classifier.segmentation.windows import pack_window_classifier
     from classifier.training.extraction import extract_training_set
     from classifier.training.fitting import train_model
     from classifier.training.projection import fit_space
 
-    clips, features = read_dataset(options.dataset), chosen_features(options)
+    clips, (features, _) = read_dataset(options.dataset), chosen_features(options)
     copies = chosen_copies(options, features)
     options.output.mkdir(parents=True, exist_ok=True)
     stored = extract_training_set(clips, features, copies=copies).to_bytes()
@@ -49,6 +53,8 @@ def run(options: Namespace) -> int:
         tags = space.load_embedding_space().tags
         fitted = space.fit_embedding_space(features.key, tags, features.embed_phrases(tags))
         files[space.SPACE_FILE] = fitted.to_bytes()
+        detector = fit_background_detector(examples, features)
+        files[WINDOWS_FILE] = pack_window_classifier(detector, features.key)
     elif options.all:
         files[SPACE_FILE] = fit_space(examples).to_bytes()
         windows = window_training_set(clips, copies + 1)

@@ -23,7 +23,6 @@ _PHRASES = {
     "other": "an animal; a dog barking; a cat meowing; birds singing; a farm animal; insects; "
     "a frog; an engine running; a machine; an alarm; a siren; an electronic beep; a bell ringing; "
     "a horn; laughter; coughing; crying; screaming; snoring; a crowd; a monster growling",
-    "background": "silence; tape hiss; faint background noise; mains hum; room tone",
     "speech": "speech; a man speaking; a woman speaking; a person talking; a voice saying a word",
     "music": "music; a song; a melody; a drum beat; a piano; a guitar; an orchestra; "
     "a synthesizer playing notes; a musical instrument; a jingle",

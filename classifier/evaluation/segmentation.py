@@ -1,8 +1,7 @@
 """Table 7 of Roma et al.: segment artificial soundscapes made of clips that no model saw."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 
 import numpy as np
 from joblib import Memory
@@ -14,9 +13,10 @@ from classifier.evaluation.study import Study
 from classifier.features.envelopes import RATE
 from classifier.papers.methods import LEARNERS
 from classifier.papers.segmentation import segmenter_for
-from classifier.segmentation.moments import SCHEMES, THRESHOLDS, Moment
+from classifier.segmentation.moments import THRESHOLDS, Moment
 from classifier.segmentation.segmenter import Segmenter
 from classifier.segmentation.window_training import fit_window_classifier, window_training_set
+from classifier.segmentation.windows import WindowClassifier
 from classifier.taxonomy import GAVER_EVENTS
 from classifier.training.augmentation import active_rms, coloured_noise
 from classifier.training.dataset import Clip
@@ -83,17 +83,22 @@ def segmentation(study: Study) -> Iterator[Finding]:
     *_, (train, test) = study.folding.splits(study.examples())
     if not set(test.labels) & set(GAVER_EVENTS):
         raise DatasetError("Soundscapes need clips labelled with Gaver's events.")
-    windows = Memory(study.cache, verbose=0).cache(window_training_set)(
-        study.clips, study.copies + 1
-    )
-    classifier = fit_window_classifier(windows[np.isin(windows.clips, train.clips)])
     model = train_model(train, LEARNERS[study.learner])
+    if study.encoder:
+        classifier = WindowClassifier(study.encoder, model)
+    else:
+        cut = Memory(study.cache, verbose=0).cache(window_training_set)(
+            study.clips, study.copies + 1
+        )
+        classifier = WindowClassifier(
+            light=fit_window_classifier(cut[np.isin(cut.clips, train.clips)])
+        )
     scapes = soundscapes([study.clips[number] for number in test.clips])
     tables = []
     for name, decibels in tqdm(BACKGROUNDS.items(), "Segmenting", disable=None, leave=False):
         rows = {}
-        for scheme, threshold in product(SCHEMES, sorted(set(THRESHOLDS.values()))):
-            segmenter = replace(segmenter_for(scheme, threshold, model), windows=classifier)
+        for scheme, threshold in THRESHOLDS.items():
+            segmenter = segmenter_for(scheme, threshold, model, classifier)
             rows[f"{scheme} at {threshold}"] = scores(
                 [(s.truth, s.heard(segmenter, decibels)) for s in scapes]
             )

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from joblib import Memory
 
+from classifier.encoder.folders import Encoder
 from classifier.errors import DatasetError
 from classifier.evaluation.crossvalidation import Folding
 from classifier.features import FeatureSet, feature_set
@@ -26,6 +27,8 @@ class Study:
     copies: int
     folding: Folding = field(default_factory=Folding)
     cache: Path | None = None
+    encoder: Encoder | None = None
+    """If the features are an encoder's."""
     _extracted: dict[tuple[str, int], TrainingSet] = field(default_factory=dict)
 
     def examples(self, features: str | None = None, copies: int | None = None) -> TrainingSet:

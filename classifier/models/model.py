@@ -10,7 +10,7 @@ from classifier.errors import ModelError
 from classifier.features import require_same_features
 from classifier.models import archive
 from classifier.models.kernel import KernelClassifier
-from classifier.taxonomy import ENVIRONMENTAL, event_of
+from classifier.taxonomy import ENVIRONMENTAL, LABELS, event_of
 
 MODEL_FILE = "model.npz"
 
@@ -73,6 +73,11 @@ class Model:
             for stage in (self.kind, self.event)
         )
         return [Prediction(*pair) for pair in zip(kinds, events, strict=True)]
+
+    def label_probabilities(self, features: np.ndarray) -> np.ndarray:
+        """Both stages multiplied out, of shape (rows, `LABELS`)."""
+        rows = (each.label_probabilities for each in self.predict(features, self.features))
+        return np.array([[row.get(label, 0.0) for label in LABELS] for row in rows])
 
     def to_bytes(self) -> bytes:
         arrays = archive.prefixed("kind", self.kind.arrays())

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from classifier.audio.preparing import prepare
-from classifier.features import FeatureSet, feature_set_for
+from classifier.encoder.audio import features_for
+from classifier.features import FeatureSet
 from classifier.features.envelopes import RATE
 from classifier.models.kernel import KernelClassifier
 from classifier.models.model import Model, load_model
@@ -16,6 +17,7 @@ from classifier.segmentation.moments import THRESHOLDS, Moment, merged
 from classifier.segmentation.salience import FRAME_RATE, SalienceCurve
 from classifier.segmentation.sample_reader import SampleReader
 from classifier.segmentation.segmenter import Segmenter
+from classifier.segmentation.windows import WindowClassifier
 from classifier.taxonomy import GAVER_EVENTS
 
 _HAMMING = np.hamming(2 * RATE).astype(np.float32)
@@ -78,16 +80,16 @@ class PaperSegmenter(Segmenter):
     model: Model = field(default_factory=load_model)
 
     def label(self, curve: SalienceCurve, reader: SampleReader) -> list[Moment]:
-        features = feature_set_for(self.model.features)
+        features = features_for(self.model.features, self.windows.encoder)
         return classify_cells(self.cells(curve), reader, self.model.event, features, self.threshold)
 
 
 def segmenter_for(
-    scheme: str = "default", threshold: float | None = None, model: Model | None = None
+    scheme: str, threshold: float | None, model: Model, windows: WindowClassifier
 ) -> Segmenter:
     """The default scheme, or one of the paper's, which classify with `model`."""
     threshold = THRESHOLDS[scheme] if threshold is None else threshold
     if scheme == "default":
-        return Segmenter(threshold)
+        return Segmenter(threshold, windows)
     cells = {"fixed": fixed_cells, "onset": onset_cells}[scheme]
-    return PaperSegmenter(threshold, cells=cells, model=model or load_model())
+    return PaperSegmenter(threshold, windows, cells=cells, model=model)

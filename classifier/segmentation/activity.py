@@ -12,10 +12,24 @@ Span = tuple[int, int]
 
 # Decibels of salience at which activity starts, and below which it has ended.
 STANDS_OUT, FADED = 7, 2.5
-_LONGEST_PAUSE = round(0.35 * FRAME_RATE)
+LONGEST_CELL = 4.9
+"""Seconds. Such a cell fits CLAP's smaller image, and passes a length limit of 5 s."""
 _SHORTEST_BACKGROUND = 2 * FRAME_RATE
-_WINDOW = 3 * FRAME_RATE
 _MARGIN = 6
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The time scale that suits a classifier, in seconds."""
+
+    pause: float = 0.35
+    """Activity goes on across a pause this long."""
+    whole: float = 3
+    """A region up to this long is one cell."""
+    cell: float = 2
+    background_cell: float = 3
+    tail: float = 0
+    """A moment goes on for this long after it has sunk into the background."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +37,15 @@ class Region:
     start: int
     end: int
     is_background: bool
+    scale: Scale
 
     @property
     def cells(self) -> list[Span]:
         """Equal parts that each get one label."""
-        length = self.end - self.start
-        count = (
-            1
-            if length <= _WINDOW
-            else round(length / (_WINDOW if self.is_background else 2 * FRAME_RATE))
-        )
+        seconds, scale = (self.end - self.start) / FRAME_RATE, self.scale
+        usual = scale.background_cell if self.is_background else scale.cell
+        count = 1 if seconds <= scale.whole else max(round(seconds / usual), 1)
+        count += seconds / count > LONGEST_CELL
         return list(pairwise(np.linspace(self.start, self.end, count + 1).astype(int).tolist()))
 
     @property
@@ -40,15 +53,19 @@ class Region:
         """What the classifier hears for each cell: the cell, and some of its neighbours."""
         margin = 0 if self.is_background else _MARGIN
         first, last = max(self.start - margin, 0), self.end + margin
-        reach = 0 if self.is_background else FRAME_RATE // 2
-        return [(max(start - reach, first), min(end + reach, last)) for start, end in self.cells]
+        found = []
+        for start, end in self.cells:
+            spare = int(LONGEST_CELL * FRAME_RATE) - (end - start)
+            reach = 0 if self.is_background else max(min(FRAME_RATE, spare) // 2, _MARGIN)
+            found.append((max(start - reach, first), min(end + reach, last)))
+        return found
 
 
-def regions(curve: SalienceCurve) -> list[Region]:
-    active = active_runs(curve.salience, STANDS_OUT, FADED, _LONGEST_PAUSE)
+def regions(curve: SalienceCurve, scale: Scale) -> list[Region]:
+    active = active_runs(curve.salience, STANDS_OUT, FADED, round(scale.pause * FRAME_RATE))
     borders = [0, *(frame for span in active for frame in span), len(curve)]
     return [
-        Region(start, end, is_background=number % 2 == 0)
+        Region(start, end, number % 2 == 0, scale)
         for number, (start, end) in enumerate(pairwise(borders))
         if number % 2 or end - start >= _SHORTEST_BACKGROUND
     ]

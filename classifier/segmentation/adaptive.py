@@ -1,22 +1,29 @@
 """The default scheme. Windows fit the sound, and each event has its own time scale."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 from scipy.signal import find_peaks
 
-from classifier.audio.preparing import prepare
-from classifier.features.default import DEFAULT
-from classifier.models.kernel import KernelClassifier, softmax
-from classifier.segmentation.activity import FADED, STANDS_OUT, Region, Span, active_runs, regions
+from classifier.models.kernel import softmax
+from classifier.segmentation import shaping
+from classifier.segmentation.activity import (
+    FADED,
+    LONGEST_CELL,
+    STANDS_OUT,
+    Region,
+    Span,
+    active_runs,
+    regions,
+)
 from classifier.segmentation.moments import Moment, merged
-from classifier.segmentation.salience import FRAME_RATE, HOP, SalienceCurve
+from classifier.segmentation.salience import FRAME_RATE, SalienceCurve
 from classifier.segmentation.sample_reader import SampleReader
+from classifier.segmentation.windows import BACKGROUND, WindowClassifier, window_samples
 from classifier.taxonomy import GAVER_EVENTS
-
-BACKGROUND = "background"
 
 # Sudden events end once they have fallen this many decibels from their peak.
 _SUDDEN = {"impact": 40, "whoosh": 40, "splash": 40, "explosion": 50}
@@ -32,20 +39,19 @@ _FAINT_DECIBELS = 14
 # Background shorter than this is only a pause between events, and gives no moment.
 _SHORTEST_BACKGROUND = 5 * FRAME_RATE
 _QUIETEST = 1e-7
-
-
-def window_features(reader: SampleReader, window: Span) -> np.ndarray:
-    samples = reader.read(window[0] * HOP, (window[1] + 1) * HOP)
-    return DEFAULT(prepare(samples, DEFAULT.rate, DEFAULT.rate))
+_WINDOWS_AN_HOUR = 1400
 
 
 def adaptive(
-    curve: SalienceCurve, reader: SampleReader, classifier: KernelClassifier
+    curve: SalienceCurve, reader: SampleReader, classifier: WindowClassifier
 ) -> list[Moment]:
+    """The moments in time order, and then the excerpts."""
     found: list[Moment] = []
-    for group in _groups(curve):
+    heard: list[Moment] = []
+    for group in _groups(curve, _affordable(curve, classifier)):
         cells = [(cell, region) for region in group for cell in region.cells]
-        features = np.stack([window_features(reader, w) for r in group for w in r.windows])
+        windows = (window_samples(reader, w) for region in group for w in region.windows)
+        features = np.stack(list(map(classifier.features, windows)))
         evidence = _evidence(cells, features, classifier)
         first = 0
         for label, run in groupby(_steadiest_path(evidence)):
@@ -58,22 +64,43 @@ def adaptive(
                 classifier.classes[label],
                 softmax(agreement * mean[None])[0, label],
             )
-            summary = np.average(features[rows], axis=0, weights=weights).astype(np.float32)
-            found += [
-                Moment(start / FRAME_RATE, end / FRAME_RATE, event, float(probability), summary)
-                for start, end in _spans(curve, cells[rows], event)
+            own = [
+                Moment(start / FRAME_RATE, end / FRAME_RATE, event, float(chance), row)
+                for ((start, end), _), chance, row in zip(
+                    cells[rows], softmax(evidence[rows])[:, label], features[rows], strict=True
+                )
             ]
-    return merged(found, _JOIN_SECONDS)
+            heard += own
+            for start, end in _spans(curve, cells[rows], event):
+                moment = Moment(start / FRAME_RATE, end / FRAME_RATE, event, float(probability))
+                found.append(replace(moment, features=shaping.features_within(moment, own)))
+    moments = [
+        part for m in merged(found, _JOIN_SECONDS) for part in shaping.drips_apart(m, curve, heard)
+    ]
+    moments = shaping.with_tails(
+        shaping.audible(moments, curve.duration), classifier.scale.tail, curve.duration
+    )
+    return moments + shaping.excerpts(moments, heard, with_non_events=bool(classifier.encoder))
 
 
-def _groups(curve: SalienceCurve) -> Iterator[list[Region]]:
+def _affordable(curve: SalienceCurve, classifier: WindowClassifier) -> list[Region]:
+    """Where there are very many short sounds, such as ticks, the encoder hears several at once."""
+    scale, most = classifier.scale, _WINDOWS_AN_HOUR * (curve.duration + 120) / 3600
+    while True:
+        found = regions(curve, scale)
+        if not classifier.encoder or sum(len(region.cells) for region in found) <= most:
+            return found
+        scale = replace(scale, pause=1.5 * scale.pause, whole=LONGEST_CELL, cell=4)
+
+
+def _groups(curve: SalienceCurve, found: list[Region]) -> Iterator[list[Region]]:
     """Regions to judge together: one of clear activity, or background with faint activity."""
 
     def is_clear(region: Region) -> bool:
         top = curve.salience[region.start : region.end].max()
         return not region.is_background and top > _FAINT_DECIBELS
 
-    audible = (s for s in regions(curve) if curve.level[s.start : s.end].max() > _QUIETEST)
+    audible = (r for r in found if curve.level[r.start : r.end].max() > _QUIETEST)
     group: list[Region] = []
     for region in audible:
         if group and (is_clear(region) or is_clear(group[-1])):
@@ -85,7 +112,7 @@ def _groups(curve: SalienceCurve) -> Iterator[list[Region]]:
 
 
 def _evidence(
-    cells: list[tuple[Span, Region]], features: np.ndarray, classifier: KernelClassifier
+    cells: list[tuple[Span, Region]], features: np.ndarray, classifier: WindowClassifier
 ) -> np.ndarray:
     """Log probabilities, of shape (cells, classes)."""
     parts = np.array_split(features, len(features) // 500 + 1)

@@ -12,7 +12,10 @@ from classifier.models import archive
 # speech, music and background, which it rejects outright, so it needs a lower bar than the paper's.
 THRESHOLDS = {"default": 0.35, "fixed": 0.6, "onset": 0.6}
 WINDOWS_FILE = "windows.npz"
+LONG_SECONDS = 20
+"""A site segments a recording this long, and searches a moment this long by its excerpts."""
 SCHEMES = tuple(THRESHOLDS)
+_SCHEME_VERSION = b"2"
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,11 @@ class Moment:
     event: str
     probability: float
     features: np.ndarray | None = field(default=None, compare=False, repr=False)
+    """As `WindowClassifier.features` gives them."""
     peaks: bytes = field(default=b"", compare=False, repr=False)
+    within: float | None = None
+    """Set for an excerpt, which is for search and not for the timeline: the length of the moment
+    that it is part of, or infinity if it holds speech, music or something else that is no event."""
 
     @property
     def duration(self) -> float:
@@ -31,8 +38,8 @@ class Moment:
 
 @cache
 def segmentation_id() -> str:
-    """Changes with the shipped window classifier, so that stored moments can be renewed."""
-    return archive.fingerprint(archive.read_file(archive.SHIPPED, WINDOWS_FILE))
+    """Changes with the scheme or its classifier, so that stored moments can be renewed."""
+    return archive.fingerprint(archive.read_file(archive.SHIPPED, WINDOWS_FILE) + _SCHEME_VERSION)
 
 
 def merged(moments: Iterable[Moment], gaps: Mapping[str, float]) -> list[Moment]:

@@ -2,33 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import numpy as np
 
 from classifier.audio.decoding import AudioFile, refuse_if_too_long
 from classifier.audio.recording import Progress
-from classifier.features import feature_set_for
 from classifier.limits import MAX_SECONDS
-from classifier.models import archive
-from classifier.models.kernel import KernelClassifier
 from classifier.segmentation.adaptive import adaptive
-from classifier.segmentation.moments import THRESHOLDS, WINDOWS_FILE, Moment
+from classifier.segmentation.moments import THRESHOLDS, Moment
 from classifier.segmentation.salience import FRAME_RATE, SalienceCurve, measure_salience
 from classifier.segmentation.sample_reader import SampleReader, analysis_blocks
+from classifier.segmentation.windows import WindowClassifier
 
 _MOMENT_PEAKS = 150
-
-
-def pack_window_classifier(classifier: KernelClassifier, features: str) -> bytes:
-    return archive.pack("window classifier", {"features": features}, classifier.arrays())
-
-
-@cache
-def load_window_classifier() -> KernelClassifier:
-    stored = archive.unpack("window classifier", archive.read_file(archive.SHIPPED, WINDOWS_FILE))
-    feature_set_for(stored.manifest["features"])
-    return KernelClassifier.from_arrays(stored.arrays)
 
 
 @dataclass(frozen=True)
@@ -36,7 +22,8 @@ class Segmenter:
     """The default scheme."""
 
     threshold: float = THRESHOLDS["default"]
-    windows: KernelClassifier = field(default_factory=load_window_classifier)
+    windows: WindowClassifier = field(default_factory=WindowClassifier)
+    with_excerpts: bool = False
 
     def file(
         self, file: AudioFile, *, max_seconds: float = MAX_SECONDS, progress: Progress | None = None
@@ -48,7 +35,13 @@ class Segmenter:
         """`blocks` is called once for each pass, and gives mono samples at 32 kHz."""
         curve = measure_salience(blocks())
         found = self.label(curve, SampleReader(blocks()))
-        kept = (_finished(m, curve) for m in found if m.probability >= self.threshold)
+        # An excerpt may be found by its sound, however unsure its label is.
+        wanted = (
+            m
+            for m in found
+            if (m.probability >= self.threshold if m.within is None else self.with_excerpts)
+        )
+        kept = (_finished(moment, curve) for moment in wanted)
         return [moment for moment in kept if moment.duration > 0]
 
     def label(self, curve: SalienceCurve, reader: SampleReader) -> list[Moment]:

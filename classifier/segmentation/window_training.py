@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from classifier.errors import SkippedAudio, UnreadableAudio
+from classifier.features import FeatureSet
 from classifier.features.default import DEFAULT
 from classifier.models.kernel import KernelClassifier
-from classifier.segmentation.activity import regions
-from classifier.segmentation.adaptive import BACKGROUND, window_features
+from classifier.segmentation.activity import Scale, regions
 from classifier.segmentation.salience import HOP, measure_salience
 from classifier.segmentation.sample_reader import SampleReader
+from classifier.segmentation.windows import BACKGROUND, window_samples
 from classifier.training.augmentation import (
     active_rms,
     band_limited,
@@ -59,6 +60,20 @@ def fit_window_classifier(examples: TrainingSet) -> KernelClassifier:
     return replace(classifier, bias=np.log(counts) / 2)
 
 
+def fit_background_detector(examples: TrainingSet, features: FeatureSet) -> KernelClassifier:
+    """For an encoder, whose clip classifier labels the windows: this tells them from bare hiss."""
+    sounds = examples[examples.original & (examples.clips % 2 == 0)]
+    random, count = np.random.default_rng(5), len(sounds) // 3
+    rows = np.stack([features(_hiss(random)) for _ in range(count)])
+    numbers, yes = np.arange(count), np.ones(count, np.float32)
+    names, labels = numbers.astype(str), np.full(count, BACKGROUND)
+    hiss = TrainingSet(sounds.key, (), rows, labels, names, names, numbers, yes == 1, yes)
+    both = sounds.with_labels(["sound"] * len(sounds)) + hiss
+    return fit_ridge(
+        replace(both, features=both.features[:, : len(sounds.scaling().mean)], phrases=None)
+    )
+
+
 def _clip_windows(path: Path, scenes: int, seed: int) -> list[tuple[int, np.ndarray]]:
     """Each window's scene and features. Scene 0 is the clip unaltered, and -1 is bare noise."""
     try:
@@ -72,7 +87,7 @@ def _clip_windows(path: Path, scenes: int, seed: int) -> list[tuple[int, np.ndar
         for features in _scene_windows(varied(samples, RATE, random) if scene else samples, random)
     ]
     if seed % _BACKGROUND_EVERY == 0:
-        found.append((-1, window_features(SampleReader([_hiss(random)]), (0, 3 * RATE // HOP))))
+        found.append((-1, DEFAULT(_hiss(random))))
     return found
 
 
@@ -81,14 +96,14 @@ def _scene_windows(event: np.ndarray, random: np.random.Generator) -> list[np.nd
     decibels = random.uniform(8, 32) if random.random() < 0.75 else 70
     gain = active_rms(event, RATE) * 10 ** (-decibels / 20)
     scene = (alone + gain * coloured_noise(len(alone), RATE, random)).astype(np.float32)
-    windows = [w for s in regions(measure_salience([scene])) for w in s.windows]
+    windows = [w for s in regions(measure_salience([scene]), Scale()) for w in s.windows]
     # Windows are drawn by energy, since a clip's quiet ones are often a pause or a tail.
     energy = np.array([np.linalg.norm(alone[a * HOP : b * HOP]) for a, b in windows], dtype=float)
     if not energy.any():
         return []
     count = min(_WINDOWS_A_SCENE, int(np.sum(energy > energy.max() / 5)))
     chosen = random.choice(len(windows), count, replace=False, p=energy / energy.sum())
-    return [window_features(SampleReader([scene]), windows[number]) for number in chosen]
+    return [DEFAULT(window_samples(SampleReader([scene]), windows[number])) for number in chosen]
 
 
 def _hiss(random: np.random.Generator) -> np.ndarray:
@@ -97,6 +112,5 @@ def _hiss(random: np.random.Generator) -> np.ndarray:
     noise = band_limited(equalised(noise, RATE, random), RATE, random)
     time = np.arange(len(noise)) / RATE * random.choice([50, 60])
     hum = sum(random.random() / n * np.sin(2 * np.pi * n * time) for n in range(1, 6))
-    return (noise / noise.std() + hum * random.exponential(1) * (random.random() < 0.3)).astype(
-        "f4"
-    )
+    mix = noise / noise.std() + hum * random.exponential(1) * (random.random() < 0.3)
+    return window_samples(SampleReader([mix.astype(np.float32)]), (0, 3 * RATE // HOP))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -84,13 +85,24 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class All:
+class _Group:
     parts: tuple["Condition", ...]
 
+    def __hash__(self) -> int:
+        return self._hash
 
-@dataclass(frozen=True)
-class AnyOf:
-    parts: tuple["Condition", ...]
+    @cached_property
+    def _hash(self) -> int:
+        """An engine looks conditions up often, and hashing a whole tree each time would show."""
+        return hash((type(self), self.parts))
+
+
+class All(_Group):
+    pass
+
+
+class AnyOf(_Group):
+    pass
 
 
 @dataclass(frozen=True)

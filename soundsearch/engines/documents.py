@@ -12,6 +12,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from classifier.models.similarity import DIMENSIONS, load_space
+from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import LABELS
 from soundsearch.conf import options
 from soundsearch.engines import schema
@@ -100,10 +101,12 @@ def _read(entries: QuerySet[Entry]) -> Batch:
     numbers[schema.SOUND] = np.array(column[number], np.int64)
 
     moments = Moment.objects.using(database()).filter(entry__in=id_list(column["id"]))
-    own = _columns(moments.filter(rank__isnull=False), "id", "entry", *_ITEM, *_VECTOR)
+    own = _columns(moments.filter(rank__isnull=False), "id", "entry", "within", *_ITEM, *_VECTOR)
     items = _item_columns({name: column[name] + own[name] for name in (*_ITEM, *_VECTOR)})
     items[schema.ID] = np.array(column["id"] + [-pk for pk in own["id"]], np.int64)
     items["owner"] = np.searchsorted(ids, column["id"] + own["entry"]).astype(np.int32)
+    within = np.array([None] * len(ids) + own["within"], np.float32)
+    items[schema.WITHIN] = np.where(within < LONG_SECONDS, within, np.float32("nan"))
     items[schema.MOMENT] = items[schema.ID] < 0
     items[schema.LIKELY] |= ~items[schema.MOMENT]
     order = np.lexsort([-items[schema.ID], items["owner"]])

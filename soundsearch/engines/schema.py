@@ -13,6 +13,8 @@ CLASS = "class"
 """The ids of the site's own classes. This alone differs between a recording and its moments."""
 
 ID, ENTRY, DURATION, PROBABILITY, DOWNLOADS = "id", "entry", "duration", "probability", "downloads"
+WITHIN = "within"
+"""For an excerpt of a moment that is itself searched, that moment's length."""
 SOUND = "sound"
 """The host's key if that is an integer, which saves a join, and else the entry's id."""
 

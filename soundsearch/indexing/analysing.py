@@ -9,10 +9,12 @@ from classifier.analysis import analyse
 from classifier.audio.fingerprint import Fingerprint
 from classifier.audio.recording import Progress
 from classifier.errors import AudioTooLong, SilentAudio, UnreadableAudio
+from classifier.segmentation.moments import LONG_SECONDS
 from classifier.segmentation.segmenter import Segmenter
+from classifier.segmentation.windows import WindowClassifier
 from soundsearch.indexing import sync
 from soundsearch.indexing.storing import ResultStore, up_to_date
-from soundsearch.labelling.moments import LONG_SECONDS, LOWEST_THRESHOLD
+from soundsearch.labelling.moments import LOWEST_THRESHOLD
 from soundsearch.learning.active_model import model_for
 from soundsearch.models import Entry, State, database
 from soundsearch.sources import SoundSource, audio_files, get_source
@@ -77,7 +79,9 @@ def _attempt(store: ResultStore, source: SoundSource, progress: Progress) -> Non
             analysis = analyse(file, model, encoder, max_seconds=limit, progress=progress)
             moments = None
             if analysis.duration >= LONG_SECONDS:
-                segmenter = Segmenter(LOWEST_THRESHOLD)
+                segmenter = Segmenter(
+                    LOWEST_THRESHOLD, WindowClassifier(encoder, model), with_excerpts=True
+                )
                 moments = segmenter.file(file, max_seconds=limit, progress=progress)
     except UnreadableAudio as error:
         store.without_label(State.FAILED, str(error))

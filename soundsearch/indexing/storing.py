@@ -83,7 +83,7 @@ class ResultStore:
             effective_label.prediction_row(pk, prediction, model.id).save()
             place = {"space": load_space().id, "data": packed(result.timbre), **embedded(result)}
             pgvector.stored([Vector.objects.update_or_create(place, entry_id=pk)[0]])
-            replace_moments(pk, moments or [])
+            replace_moments(pk, moments or [], result.encoder)
 
         if self._store(
             save,

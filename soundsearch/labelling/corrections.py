@@ -63,7 +63,7 @@ class Target:
         if self.start is None:
             return Entry.objects.using(database()).get(pk=self.entry_id).label
         rows = Moment.objects.using(database()).filter(
-            entry=self.entry_id, start__lt=self.end, end__gt=self.start
+            entry=self.entry_id, within=None, start__lt=self.end, end__gt=self.start
         )
         best = max(rows.exclude(label=""), key=partial(moments.overlap, self), default=None)
         return best.label if best else ""

@@ -26,7 +26,9 @@ def reviewable_entries(request: HttpRequest) -> QuerySet[Entry]:
 
 def reviewable_moments(request: HttpRequest) -> QuerySet[Moment]:
     """Includes rejected moments, but not the predictions that a correction hides."""
-    return Moment.objects.filter(is_reviewable(request, "entry__")).exclude(label="", revision=0)
+    return Moment.objects.filter(is_reviewable(request, "entry__"), within=None).exclude(
+        label="", revision=0
+    )
 
 
 def sound_queue(entries: QuerySet[Entry]) -> QuerySet[Entry]:

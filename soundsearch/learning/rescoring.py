@@ -1,18 +1,31 @@
 """Classify the library again from its stored features. Nothing is decoded."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 from django.db.models import Q, QuerySet
 
+from classifier.models.model import Model
+from classifier.taxonomy import GAVER_EVENTS, LABELS
 from soundsearch.labelling import effective_label
+from soundsearch.labelling.moments import NO_PARENT, apply_corrections
 from soundsearch.learning.active_model import active_model, light_model
 from soundsearch.learning.stored_features import features_of, has_features
-from soundsearch.models import Prediction, atomic, database, let_others_write
+from soundsearch.models import (
+    HALVES,
+    Analysis,
+    Moment,
+    Prediction,
+    atomic,
+    database,
+    let_others_write,
+    unpacked,
+)
 from soundsearch.work import publishing
 from soundsearch.work.slices import run_slice
 
-BATCH = 500
+BATCH, _BATCH_SECONDS = 500, 20_000
 _FIELDS = ["model", "label", "probability", "kind_probabilities", "event_probabilities"]
 
 
@@ -29,7 +42,11 @@ def outdated() -> QuerySet[Prediction]:
 
 def batches() -> Iterator[int]:
     """Re-score until nothing is outdated, following any change of model on the way."""
-    while ids := list(outdated().values_list("pk", flat=True)[:BATCH]):
+    while lengths := dict(outdated().values_list("pk", "entry__duration")[:BATCH]):
+        # A long recording has many moments, and the transaction must stay short.
+        seconds = accumulate(length or 0 for length in lengths.values())
+        ids = [pk for pk, so_far in zip(lengths, seconds, strict=True) if so_far <= _BATCH_SECONDS]
+        ids = ids or list(lengths)[:1]
         rescore(ids)
         let_others_write()
         yield len(ids)
@@ -58,3 +75,27 @@ def rescore(entry_ids: Sequence[int]) -> None:
             rows, update_conflicts=True, unique_fields=["entry"], update_fields=_FIELDS
         )
         effective_label.update([row.pk for row in rows])
+        _rescore_moments(entry_ids, models[0])
+
+
+def _rescore_moments(entry_ids: Sequence[int], model: Model) -> None:
+    """Their times stay. One that now sounds like no event keeps its likeliest, at a low chance."""
+    analyses = Analysis.objects.using(database()).filter(
+        pk__in=entry_ids, encoder_key=model.features
+    )
+    is_event = np.isin(LABELS, GAVER_EVENTS)
+    for pk in list(analyses.exclude(segmentation="").values_list("pk", flat=True)):
+        data = analyses.values_list("moment_features", flat=True).get(pk=pk)
+        if not len(features := unpacked(data, HALVES).reshape(-1, model.kind.width)):
+            continue
+        chances = model.label_probabilities(features)
+        rows = Moment.objects.using(database()).filter(entry=pk, feature_row__isnull=False)
+        moments = list(rows.only("feature_row", "within"))
+        for moment in moments:
+            own = chances[moment.feature_row] * (1 if moment.within == NO_PARENT else is_event)
+            moment.predicted = LABELS[own.argmax()]
+            moment.probability = effective_label.below_certainty(float(own.max()))
+            moment.predicted_probability = moment.probability
+        changed = ["predicted", "probability", "predicted_probability"]
+        Moment.objects.bulk_update(moments, changed, batch_size=200)
+        apply_corrections(pk)

@@ -28,6 +28,7 @@ class Analysis(Row):
     encoder_key = models.CharField(max_length=32, blank=True, default="", db_index=True)
     """Empty until an encoder has heard the sound."""
     encoder_features = models.BinaryField(default=b"")
+    moment_features = models.BinaryField(default=b"")
 
     class Meta:
         default_permissions = ()

@@ -92,6 +92,11 @@ class Moment(Labelled):
     rank = models.IntegerField(null=True, blank=True)
     """1 for the recording's likeliest moment of this event. None keeps it out of search."""
     peaks = models.BinaryField()
+    predicted_probability = models.FloatField(null=True, blank=True)
+    within = models.FloatField(null=True, blank=True)
+    """Set for an excerpt, which only search shows: the length of the moment that it is part of."""
+    feature_row = models.IntegerField(null=True, blank=True)
+    """Its row of `Analysis.moment_features`, which it may share with its neighbours."""
 
     class Meta:
         verbose_name = _("moment")

@@ -31,3 +31,11 @@ class SearchUnavailable(SearchError):
     """The index is being built, or its server is down. Ask again later."""
 
     status = 503
+
+
+class Refused(SearchError):
+    """The request is understood, and cannot be granted."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__("detail", message)
+        self.status = status

@@ -10,6 +10,7 @@ import numpy as np
 from django.utils.dateparse import parse_date, parse_datetime
 from django.utils.translation import gettext as _
 
+from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import LABELS, labels_in
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import (
@@ -48,7 +49,10 @@ def filters_of(criteria: Criteria, heard: str | None) -> dict[str, Condition]:
         "min_duration": Range(schema.DURATION, criteria.min_duration)
         if criteria.min_duration
         else EVERYTHING,
-        "moments": EVERYTHING if criteria.with_moments else Not(Flag(schema.MOMENT)),
+        # A moment's excerpts stand in for it only when it is too long itself.
+        "moments": Not(Range(schema.WITHIN, high=min(criteria.shorter_than, LONG_SECONDS) - 1e-4))
+        if criteria.with_moments
+        else Not(Flag(schema.MOMENT)),
         "ids": _among(criteria),
         # Unlike a field's values, each further tag narrows the search.
         "tag": all_of(*(Has(schema.TAG, (tag_value(tag),)) for tag in criteria.tags)),

@@ -33,11 +33,16 @@ def locate_among(
         text = str(getattr(reference, "pk", getattr(reference, "reference", reference)))
         if (parts := _REFERENCE.fullmatch(text)) and (key := sound_key(parts["key"])) is not None:
             if time := parts["time"]:
-                places.append(Q(entry__sound=key, start__lte=time, end__gt=time))
+                places.append((key, float(time)))
             else:
                 keys.append(key)
     hits = list(map(Hit, entries.filter(sound__in=keys).values_list("pk", flat=True)))
     if places:
-        moments = moments.filter(reduce(or_, places)).order_by("duration")
-        hits += [Hit(*row) for row in moments.values_list("entry", "pk")]
+        around = (Q(entry__sound=key, start__lte=time, end__gt=time) for key, time in places)
+        rows = moments.filter(reduce(or_, around)).order_by("duration")
+        found = list(rows.values_list("entry__sound", "start", "end", "entry", "pk"))
+        for key, time in places:
+            # One that starts at that very second is meant, and else the shortest around it.
+            own = [row for row in found if row[0] == key and row[1] <= time < row[2]]
+            hits += [Hit(*row[3:]) for row in sorted(own, key=lambda row: row[1] != time)[:1]]
     return hits

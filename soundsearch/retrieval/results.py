@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db import connections
 
+from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import event_of, kind_of
-from soundsearch.labelling.moments import LONG_SECONDS
 from soundsearch.models import Entry, Moment, database
 from soundsearch.models.lookups import id_list
 from soundsearch.sources import get_source
@@ -60,6 +60,7 @@ class Result:
     fields: dict[str, Any] = field(default_factory=dict)
     others_in_group: int | None = None
     """In a grouped search, how many more matches its group has."""
+    allows_excerpts: bool = False
 
     @property
     def reference(self) -> str:
@@ -91,7 +92,7 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
     as_key = Entry._meta.get_field("sound").target_field.to_python
     by_entry = {pk: (as_key(key), *rest) for pk, (key, *rest) in by_entry.items()}
     sounds = source.loaded().in_bulk([key for key, *_ in by_entry.values()])
-    results = {}
+    is_own_rule, results = source.overrides("audio_url", "allows_excerpts"), {}
     for hit in hits:
         key, state, *whole = by_entry.get(hit.entry_id, (None, None))
         heard = by_moment.get(hit.moment_id) if hit.moment_id else (*whole, None, None)
@@ -107,7 +108,7 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
                 probability if label else None,
                 state,
                 source.page_url(sound),
-                source.audio_url(sound),
+                url := source.audio_url(sound),
                 bytes(peaks or b""),
                 hit.distance,
                 start,
@@ -115,6 +116,7 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
                 hit.matched,
                 source.result_fields(sound),
                 hit.others_in_group,
+                source.allows_excerpts(sound) if is_own_rule else bool(url),
             )
     return results
 

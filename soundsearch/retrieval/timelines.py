@@ -1,20 +1,31 @@
 """All the moments of one recording."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.segmentation import export
 from classifier.segmentation import moments as found
+from classifier.taxonomy import labels_in
 from soundsearch.conf import options
-from soundsearch.labelling.moments import LOWEST_THRESHOLD
+from soundsearch.engines import schema
+from soundsearch.engines.conditions import NOTHING, Among, Flag, Labels, all_of, by
+from soundsearch.labelling.moments import LOWEST_THRESHOLD, overlap
 from soundsearch.models import Analysis, Moment
+from soundsearch.retrieval import descriptions
+from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import NoSuchExample, SearchError
+from soundsearch.retrieval.query import Mode, read
 from soundsearch.retrieval.references import locate
 from soundsearch.retrieval.results import Hit, Result, load_results
+from soundsearch.retrieval.searching import searching
+from soundsearch.retrieval.visibility import Viewer
+
+_MOST_MATCHES = 100
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,9 @@ class Timeline:
     """In time order, down to the lowest threshold."""
     threshold: float
     sample_rate: int
+    query: str = ""
+    matches: list[found.Moment] = field(default_factory=list)
+    """The stretches that sound like the query, the best first."""
 
     @property
     def moments(self) -> list[found.Moment]:
@@ -36,21 +50,56 @@ class Timeline:
 
 
 def timeline(
-    sound: Any, *, request: HttpRequest | None = None, threshold: float | str | None = None
+    sound: Any,
+    *,
+    request: HttpRequest | None = None,
+    threshold: float | str | None = None,
+    query: str = "",
 ) -> Timeline:
     """Takes a sound or its id. A hidden one raises `NoSuchExample`, as a missing one does."""
     hits = [Hit(hit.entry_id) for hit in locate([sound], request)]
     recording = next(iter(load_results(hits)), None)
     if recording is None:
         raise NoSuchExample("sound", _("There is no such sound."))
-    rows = Moment.objects.filter(entry=hits[0].entry_id).exclude(label="").order_by("start")
+    rows = (
+        Moment.objects.filter(entry=hits[0].entry_id, within=None)
+        .exclude(label="")
+        .order_by("start")
+    )
     rate = Analysis.objects.filter(pk=hits[0].entry_id).values_list("sample_rate", flat=True)
     return Timeline(
         recording,
         [found.Moment(*row) for row in rows.values_list("start", "end", "label", "probability")],
         _threshold(threshold),
         rate.first() or 44_100,
+        query,
+        _matches(hits[0].entry_id, query, request) if query.strip() else [],
     )
+
+
+def _matches(entry_id: int, query: str, request: HttpRequest | None) -> list[found.Moment]:
+    reading = read(Criteria(query).query)
+    own = all_of(Among(schema.ENTRY, np.array([entry_id])), Flag(schema.MOMENT))
+    with searching(request) as index:
+        texts = (
+            descriptions.descriptions_of(reading.typed) if reading.mode is not Mode.CLASS else []
+        )
+        heard = descriptions.hear(
+            texts, index, Viewer(request), scope=own, said=NOTHING, each_word=[]
+        )
+        if heard:
+            ranked = index.items.top(heard.accepted, ((heard.accepted,),), _MOST_MATCHES)
+        else:
+            labels = Labels(labels_in(reading.heard) if reading.heard else ())
+            wanted = all_of(own, labels, Flag(schema.LIKELY))
+            ranked = index.items.top(wanted, (by(schema.PROBABILITY),), _MOST_MATCHES)
+    ids = (-ranked.items.ids).tolist()
+    rows = Moment.objects.filter(pk__in=ids).defer("peaks").in_bulk()
+    kept: list[found.Moment] = []
+    for row in (rows[pk] for pk in ids if pk in rows):
+        if not any(overlap(row, other) > 0.1 for other in kept):
+            kept.append(found.Moment(row.start, row.end, row.label, row.probability))
+    return kept
 
 
 def _threshold(value: float | str | None) -> float:

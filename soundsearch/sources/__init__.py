@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
 from typing import IO, Any
+from urllib.parse import urlsplit
 
 from django.apps import apps
 from django.conf import settings
@@ -106,6 +107,14 @@ class SoundSource:
         with suppress(ValueError, NotImplementedError):  # no file, or a storage without URLs
             return getattr(file, "url", None)
         return None
+
+    def allows_excerpts(self, sound: Any) -> bool:
+        """Whether whoever sees the sound may have any part of its original file.
+
+        By default, only if the player is given that file anyway.
+        """
+        played, original = self.audio_url(sound), SoundSource.audio_url(self, sound)
+        return bool(played and original and urlsplit(played).path == urlsplit(original).path)
 
     def audio_path(self, sound: Any) -> str | None:
         """Override this if the audio is a local file that no `FileField` holds."""

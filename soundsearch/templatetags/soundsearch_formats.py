@@ -2,19 +2,24 @@
 
 from datetime import date
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format, number_format
 from django.utils.translation import gettext as _
 
-from soundsearch.retrieval import Result
+from soundsearch.retrieval import Result, excerpts
 from soundsearch.retrieval.counting import Count
 from soundsearch.sources import fields
 from soundsearch.text.vocabulary import CLASSES, SoundClass
 from soundsearch.views.links import Links, search_url
 
 register = template.Library()
+
+_LISTENING_MARGINS = (0.05, 0.15)
+_UNPLAYABLE = (".aif", ".aiff", ".aifc", ".au", ".snd", ".w64", ".caf", ".wv")
 
 
 @register.filter
@@ -117,3 +122,22 @@ def shown_fields(result: Result) -> list[tuple[fields.Field, str, Any]]:
                 title = f"{field.label} {title}"
             shown.append((field, key, title))
     return shown
+
+
+@register.simple_tag
+def excerpt_url(result: Result, span: Any = None, download: bool = False) -> str:
+    """Of a moment, or else of the whole sound. It is empty where the host allows none."""
+    if not result.allows_excerpts:
+        return ""
+    url = reverse("soundsearch:excerpt", args=[result.id])
+    if span is None or span.end is None:
+        return url
+    before, after = (0, 0) if download else _LISTENING_MARGINS
+    start = max(span.start - before, 0)
+    end = min(span.end + after, start + excerpts.MAX_SECONDS - 0.001)
+    return f"{url}?start={start:.3f}&end={end:.3f}" + "&export=wav" * download
+
+
+@register.filter
+def is_unplayable(url: str) -> bool:
+    return urlsplit(url).path.lower().endswith(_UNPLAYABLE)

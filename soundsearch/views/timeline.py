@@ -15,6 +15,8 @@ from classifier.segmentation.moments import Moment
 from soundsearch.labelling.moments import LOWEST_THRESHOLD
 from soundsearch.models import State
 from soundsearch.retrieval import NotAnalysed, SearchError, Timeline, timeline
+from soundsearch.retrieval.references import locate
+from soundsearch.retrieval.results import load_results
 from soundsearch.views.layout import base_template
 from soundsearch.views.search import message_page
 
@@ -35,13 +37,30 @@ class Region:
 @require_safe
 def timeline_page(request: HttpRequest, key: str) -> HttpResponse:
     try:
-        found = timeline(key, request=request, threshold=request.GET.get("threshold"))
+        found = timeline(
+            key,
+            request=request,
+            threshold=request.GET.get("threshold"),
+            query=request.GET.get("query", ""),
+        )
         if name := request.GET.get("export"):
             return export_response(found, name)
     except SearchError as error:
         return message_page(request, str(error), error.status)
-    context = {"soundsearch_base": base_template(), **timeline_context(found)}
+    context = {
+        "soundsearch_base": base_template(),
+        **timeline_context(found, _moment_at(request, key)),
+    }
     return render(request, "soundsearch/timeline.html", context)
+
+
+def _moment_at(request: HttpRequest, key: str) -> Moment | None:
+    """The moment that a result's link points to."""
+    hits = locate([f"{key}@{request.GET['at']}"], request) if "at" in request.GET else []
+    for result in load_results(hits):
+        if result.start is not None and result.end is not None:
+            return Moment(result.start, result.end, result.label or "", result.probability or 0)
+    return None
 
 
 def export_response(found: Timeline, name: str) -> HttpResponse:
@@ -54,7 +73,7 @@ def export_response(found: Timeline, name: str) -> HttpResponse:
     return response
 
 
-def timeline_context(found: Timeline) -> dict[str, Any]:
+def timeline_context(found: Timeline, chosen: Moment | None = None) -> dict[str, Any]:
     duration = found.recording.duration or 1
     names: list[list[float]] = [[] for _row in _NAME_ROWS]
     regions = []
@@ -66,12 +85,19 @@ def timeline_context(found: Timeline) -> dict[str, Any]:
                 taken.append(left)
                 name_at = height
                 break
-        regions.append(Region(moment, left, max(100 * moment.duration / duration, 0.2), name_at))
+        regions.append(_region(moment, duration, name_at))
     return {
         "timeline": found,
         "result": found.recording,
         "regions": sorted(regions, key=lambda region: region.left),
+        "matches": [_region(moment, duration) for moment in found.matches],
+        "chosen": chosen and _region(chosen, duration),
         "left_out": len(found.stored) - len(regions),
         "ticks": [duration * quarter / 4 for quarter in range(5)],
         "lowest_threshold": LOWEST_THRESHOLD,
     }
+
+
+def _region(moment: Moment, duration: float, name_at: int | None = None) -> Region:
+    left, width = 100 * moment.start / duration, max(100 * moment.duration / duration, 0.2)
+    return Region(moment, left, width, name_at)

@@ -1,13 +1,21 @@
 // Turns each native <audio> into a play button and a waveform that seeks. One plays at a time.
 
 const KEY_STEPS = { ArrowLeft: -0.05, ArrowRight: 0.05, Home: -1, End: 1 };
-let sounding = null;
+
+// The page may have players of its own, and those count too.
+document.addEventListener(
+  "play",
+  ({ target }) => document.querySelectorAll("audio").forEach((other) => other !== target && other.pause()),
+  true,
+);
 
 class Player {
   constructor(root) {
     this.audio = root.querySelector("audio");
     this.button = root.querySelector(".ss-play");
     this.wave = root.querySelector(".ss-wave");
+    this.note = root.querySelector(".ss-unplayable") ?? document.createElement("p");
+    this.root = root;
 
     // The fragment that limits a moment without JavaScript would fight with the seeking here.
     if (this.audio.dataset.end) this.audio.src = this.audio.src.split("#")[0];
@@ -30,10 +38,27 @@ class Player {
     for (const name of ["play", "pause", "seeked", "timeupdate"]) {
       this.audio.addEventListener(name, () => this.draw());
     }
-    this.audio.addEventListener("error", () => {
-      root.querySelector(".ss-unplayable").hidden = false;
-      this.audio.pause();
-    });
+    this.audio.addEventListener("error", () => this.recover());
+  }
+
+  // A browser reports a failed download as a format that it lacks, so the file is asked for again.
+  async recover() {
+    this.audio.pause();
+    this.draw();
+    const { src, dataset } = this.audio;
+    const isLocal = new URL(src).origin === location.origin;
+    const options = isLocal ? { headers: { Range: "bytes=0-0" } } : { mode: "no-cors" };
+    const response = await fetch(src, options).catch(() => null);
+    response?.body?.cancel();
+    const isFormat = response && (response.ok || !isLocal) && this.audio.error?.code !== MediaError.MEDIA_ERR_NETWORK;
+    if (isFormat && dataset.fallback) {
+      this.audio.src = dataset.fallback;
+      delete dataset.fallback;
+      this.play(0);
+    } else {
+      this.note.textContent = isFormat ? this.note.dataset.format : this.note.dataset.network;
+      this.note.hidden = false;
+    }
   }
 
   // What the waveform shows: a moment, or else the whole file.
@@ -45,7 +70,9 @@ class Player {
   get fraction() {
     const [start, end] = this.span;
     const fraction = (this.audio.currentTime - start) / (end - start);
-    return fraction > 0 && fraction < 1 ? fraction : 0;
+    // A timeline that a link opened at some moment starts from there.
+    const from = this.audio.played.length ? 0 : Number(this.root.dataset.from ?? 0);
+    return fraction > 0 && fraction < 1 ? fraction : from;
   }
 
   toggle() {
@@ -62,8 +89,8 @@ class Player {
 
   // Takes a function, because a file's length is known only once it has begun to load.
   playStretch(stretch) {
-    if (sounding !== this) sounding?.audio.pause();
-    sounding = this;
+    this.note.hidden = true;
+    if (this.audio.error) this.audio.load();
     const seek = () => ([this.audio.currentTime, this.stopAt] = stretch());
     if (this.audio.readyState) seek();
     else this.audio.addEventListener("loadedmetadata", seek, { once: true });

@@ -8,6 +8,7 @@ from demo.synthesis import wav
 from soundsearch import search, similar
 from soundsearch.indexing import scheduling
 from soundsearch.models import Moment, Vector
+from soundsearch.sources import get_source
 from tests.app.conftest import API, link, shown
 from tests.hosts import app
 from tests.library import titles
@@ -27,6 +28,10 @@ def yard(library):
         (192.25, 193.5, "impact", 0.9, "door"),
     )
     return sound
+
+
+def page_has_originals():
+    return not get_source().overrides("audio_url")
 
 
 def starts(page):
@@ -67,7 +72,8 @@ def test_a_filter_and_the_baseline_leave_moments_out(yard, client, visit):
     assert client.get(API, {"query": "yard", "moments": 0}).json()["count"] == 1
     page = visit(query="yard + impact")
     assert page.select_one(".ss-result h3").text.strip() == "from Yard at dawn, 3:12.2 to 3:13.5"
-    assert page.select_one("audio")["src"].endswith("#t=192.25,193.5")
+    preview, excerpt = "#t=192.25,193.5", "/excerpt/?start=192.200&end=193.650"
+    assert page.select_one("audio")["src"].endswith(excerpt if page_has_originals() else preview)
     assert shown(visit(link(page, "Whole sounds only"))) == ["Yard gate"]
 
 

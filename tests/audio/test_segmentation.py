@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import math
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,10 +12,12 @@ from classifier.audio import decoding
 from classifier.cli import main
 from classifier.errors import AudioTooLong
 from classifier.evaluation.segmentation import scores
+from classifier.models.model import load_model, shipped_model
 from classifier.papers.segmentation import segmenter_for
 from classifier.segmentation.export import FORMATS
 from classifier.segmentation.moments import SCHEMES, Moment, merged
 from classifier.segmentation.segmenter import Segmenter
+from classifier.segmentation.windows import WindowClassifier
 from classifier.training.augmentation import coloured_noise
 from demo.synthesis import RATE, render, wav
 from tests import needs
@@ -25,7 +28,9 @@ MOMENTS = [Moment(1.5, 2.25, "impact", 0.9), Moment(192, 194.5, "wind", 0.75)]
 
 
 def segment(samples, scheme="default"):
-    return segmenter_for(scheme).file(io.BytesIO(wav(samples)))
+    return segmenter_for(scheme, None, load_model(), WindowClassifier()).file(
+        io.BytesIO(wav(samples))
+    )
 
 
 def test_each_impact_gets_tight_borders_and_music_gets_none():
@@ -154,3 +159,37 @@ def test_a_soft_knock_beside_a_loud_one_is_found():
     samples = scene(8, (3, "block"), noise=0.0001)
     samples[round(3.45 * RATE) :][: len(render("block"))] += render("block") / 20
     assert [moment.start for moment in segment(samples)] == pytest.approx([3, 3.45], abs=0.04)
+
+
+def with_clap(clap, file):
+    windows = WindowClassifier(clap, shipped_model(clap.key))
+    return Segmenter(windows=windows, with_excerpts=True).file(file)
+
+
+def test_clear_drips_are_separate_moments_and_none_is_too_short_to_hear(clap):
+    found = with_clap(clap, needs.recordings("long") / "cave-drips.ogg")
+    drips = [moment for moment in found if moment.event == "drip" and moment.within is None]
+    assert len(drips) >= 10
+    assert all(0.2 < moment.duration < 2 for moment in drips)
+
+
+def test_a_long_moment_offers_excerpts_and_music_gives_only_excerpts(clap):
+    found = with_clap(clap, needs.recordings("long") / "steam-train.ogg")
+    excerpts = [m for m in found if m.event == "rolling" and m.within is not None]
+    assert len(excerpts) > 5
+    assert all(m.duration < 5 < m.within for m in excerpts)
+    tune = with_clap(clap, io.BytesIO(wav(scene(21, (8, "tune")))))
+    assert {(moment.event, moment.within) for moment in tune} == {("music", math.inf)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clap_takes_hiss_for_no_event(clap, seed):
+    hiss = 0.05 * coloured_noise(25 * RATE, RATE, np.random.default_rng(seed))
+    assert with_clap(clap, io.BytesIO(wav(hiss))) == []
+
+
+def test_a_flood_of_ticks_costs_a_bounded_number_of_windows(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("classifier.segmentation.adaptive._WINDOWS_AN_HOUR", 300)
+    ticks = scene(60, *((time / 10, "block") for time in range(5, 580, 9)))
+    found = Segmenter(0, WindowClassifier(tiny_encoder), True).file(io.BytesIO(wav(ticks)))
+    assert len({id(moment.features) for moment in found}) < 40 < len(found)

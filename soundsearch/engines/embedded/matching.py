@@ -1,6 +1,7 @@
 """Find the rows of a table that meet a condition. Each answer is kept for the request."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -141,7 +142,9 @@ class Matcher:
         match condition:
             case Range(field, low, high):
                 numbers = self.numbers(field, rows)
-                return numbers >= low if high == np.inf else (numbers >= low) & (numbers <= high)
+                if low == -np.inf or high == np.inf:
+                    return numbers >= low if high == np.inf else numbers <= high
+                return (numbers >= low) & (numbers <= high)
             case Flag(name):
                 return _at(table[name], rows)
             case Labels(labels):
@@ -190,6 +193,7 @@ class Matcher:
         return rows
 
 
+@lru_cache(maxsize=256)
 def _is_keywords(condition: Condition) -> bool:
     """Whether the inverted indexes of whole sounds can answer it by themselves."""
     if isinstance(condition, All | AnyOf):
