@@ -17,13 +17,17 @@ _HEADER_WITHIN_LINES = 30
 class Row:
     line: int
     cells: dict[str, str]
+    problem: str = ""
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
 
-def read_table(data: bytes, *, required: Sequence[str]) -> list[Row]:
-    """The rows below the first line that names the `required` columns, in any letter case."""
+def read_table(data: bytes, *, required: Sequence[str], lenient: bool = False) -> list[Row]:
+    """The rows below the first line that names the `required` columns, in any letter case.
+
+    If `lenient`, a row with too many cells has a `problem`, so that the caller can list them all.
+    """
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     headers = [
         (found[0], -len(found[1]), delimiter, found[1])
@@ -40,13 +44,13 @@ def read_table(data: bytes, *, required: Sequence[str]) -> list[Row]:
         raise DatasetError(f"Line {header_line} names the column {min(repeated)} twice.")
     rows = []
     for line, cells in _records(text, delimiter, after=header_line):
-        if any(cells[len(names) :]):
-            raise DatasetError(
-                f"Line {line} has more cells than the header. "
-                f"Put quotes around text that contains {delimiter!r}."
-            )
+        problem = (
+            f"has more cells than the header. Put quotes around text that contains {delimiter!r}."
+        )
+        if (is_long := any(cells[len(names) :])) and not lenient:
+            raise DatasetError(f"Line {line} {problem}")
         if any(cells) and [cell.casefold() for cell in cells] != names:
-            rows.append(Row(line, dict(zip(names, cells, strict=False))))
+            rows.append(Row(line, dict(zip(names, cells, strict=False)), f"It {problem}" * is_long))
     return rows
 
 

@@ -9,6 +9,7 @@ from django import db
 from soundsearch.indexing import reconciling, sync
 from soundsearch.learning import rescoring
 from soundsearch.models import reading_primary
+from soundsearch.teaching.publishing import apply_in_slices
 from soundsearch.work import publishing
 from soundsearch.work.threads import one_core
 
@@ -64,6 +65,13 @@ def reconcile(continuing: bool = False) -> None:
 @reading_primary()
 def embed_missing() -> None:
     reconciling.embed_missing()
+
+
+@shared_task(name="soundsearch.apply_classes", **_OPTIONS)
+@reading_primary()
+def apply_classes() -> None:
+    with one_core():
+        apply_in_slices()
 
 
 @shared_task(name="soundsearch.rescore", **_OPTIONS)

@@ -8,6 +8,7 @@ from itertools import chain, groupby, islice
 from typing import IO, Any, NoReturn
 
 import av
+import filetype
 import numpy as np
 
 from classifier.audio.containers import Section, sections
@@ -30,6 +31,7 @@ _ANY_METADATA: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 _SAMPLE_STEPS = {"u8": 2.0**-7, "s16": 2.0**-15}
+_SUPPORTED = ("wav", "aiff", "flac", "mp3", "ogg", "m4a", "mp4", "mov", "aac", "mkv", "webm")
 _FINEST_STEP = 2.0**-23
 
 
@@ -125,7 +127,7 @@ def _opened(
     section: Section, near: float = 0
 ) -> Iterator[tuple[Iterator[av.AudioFrame], float, float]]:
     """The default track's frames, the length that the header claims, and the seconds skipped."""
-    magic = section.read(4)
+    magic = (start := section.read(2048))[:4]
     section.seek(0)
     try:
         container = av.open(
@@ -136,9 +138,7 @@ def _opened(
             **_ANY_METADATA,
         )
     except av.FFmpegError as error:
-        raise UnreadableAudio(
-            "The file is not audio in a supported format, or its header is damaged."
-        ) from error
+        raise UnreadableAudio(_why_unreadable(start)) from error
     with container:
         track = container.streams.best("audio")
         if not isinstance(track, av.AudioStream) or track.codec_context is None:
@@ -158,6 +158,16 @@ def _opened(
     section.seek(0)
     with _opened(section) as from_the_start:
         yield from_the_start
+
+
+def _why_unreadable(start: bytes) -> str:
+    if (kind := filetype.guess(start)) is None:
+        if all(byte >= 32 or byte in b"\t\n\r" for byte in start):
+            return "The file is not audio. It holds text."
+        return "The file is not audio in a supported format, or its header is damaged."
+    if kind.extension in _SUPPORTED:
+        return f"The file is {kind.extension.upper()}, but its header is damaged or cut off."
+    return f"The file is not audio in a supported format. It is of the type {kind.mime}."
 
 
 def _sought(

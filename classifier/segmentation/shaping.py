@@ -39,7 +39,7 @@ def drips_apart(moment: Moment, curve: SalienceCurve, cells: list[Moment]) -> li
         return [moment]
     first = round(moment.start * FRAME_RATE)
     salience = curve.salience[first : round(moment.end * FRAME_RATE)]
-    peaks, _ = find_peaks(salience, salience.max() - 12, distance=FRAME_RATE, prominence=15)
+    peaks, _ = find_peaks(salience, salience.max() - 18, distance=FRAME_RATE, prominence=15)
     if not moment.duration / 10 <= len(peaks) <= 0.7 * moment.duration:
         return [moment]
     starts = []

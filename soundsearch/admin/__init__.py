@@ -2,11 +2,21 @@
 
 from django.contrib import admin
 
+from soundsearch.admin.base import PageLink
 from soundsearch.admin.history import CorrectionAdmin
 from soundsearch.admin.lists import EntryAdmin, MomentAdmin
 from soundsearch.admin.mixins import SoundLabelMixin
+from soundsearch.admin.site_classes import SiteClassAdmin
 from soundsearch.admin.training import TrainedModelAdmin
-from soundsearch.models import Correction, Entry, Moment, TrainedModel
+from soundsearch.models import (
+    Correction,
+    Entry,
+    Moment,
+    ReviewPage,
+    SiteClass,
+    StatusPage,
+    TrainedModel,
+)
 
 __all__ = ["SoundLabelMixin", "register"]
 
@@ -17,6 +27,8 @@ def register(site: admin.AdminSite) -> None:
     site.register(Moment, MomentAdmin)
     site.register(Correction, CorrectionAdmin)
     site.register(TrainedModel, TrainedModelAdmin)
+    site.register(SiteClass, SiteClassAdmin)
+    site.register([ReviewPage, StatusPage], PageLink)
 
 
 register(admin.site)

@@ -4,19 +4,23 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
 from soundsearch.models.transactions import without_request_transaction
 from soundsearch.sources import get_source
 
-View = Callable[["ModeratorAdmin", HttpRequest], HttpResponse]
+View = Callable[["ModeratorAdmin", HttpRequest], HttpResponseBase]
 
 
 class _DescribedList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
+        for row in self.result_list:
+            row.list_filters = f"?{self.preserved_filters}" if self.preserved_filters else ""
         self.model_admin.describe(list(self.result_list))  # type: ignore[attr-defined]
 
 
@@ -57,11 +61,16 @@ class ModeratorAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         """Load what the columns need, for the whole page at once."""
 
     def route(self, name: str, view: View) -> URLPattern:
-        def guarded(request: HttpRequest) -> HttpResponse:
+        def guarded(request: HttpRequest) -> Any:
             self.require_moderator(request)
             return view(self, request)
 
         return path(f"{name}/", self.admin_site.admin_view(guarded), name=f"soundsearch_{name}")
+
+    def list_url(self, request: HttpRequest) -> str:
+        """Of this model's list, with the filters that it had when the moderator left it."""
+        filters = QueryDict(request.GET.get("_changelist_filters", "")).urlencode()
+        return self.url(f"{self.opts.model_name}_changelist") + (f"?{filters}" if filters else "")
 
     def require_moderator(self, request: HttpRequest) -> None:
         if not self.has_view_permission(request):
@@ -74,3 +83,17 @@ class ModeratorAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         request.current_app = self.admin_site.name
         context |= self.admin_site.each_context(request) | {"title": title}
         return TemplateResponse(request, f"soundsearch/admin/{template}.html", context)
+
+
+class PageLink(ModeratorAdmin):
+    """Its list is a redirect to one of the app's own pages."""
+
+    def get_urls(self) -> list[URLPattern]:
+        name = self.opts.model_name or ""
+
+        def to_page(request: HttpRequest) -> HttpResponse:
+            return redirect(self.url(name.removesuffix("page")))
+
+        return [
+            path("", self.admin_site.admin_view(to_page), name=f"soundsearch_{name}_changelist")
+        ]

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.admin.helpers import ActionForm
-from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
+from django.db.models import Max, QuerySet
+from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.urls import URLPattern
 from django.utils.html import format_html
@@ -18,22 +17,16 @@ from classifier.taxonomy import GAVER_EVENTS
 from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
 from soundsearch.admin.base import ModeratorAdmin
-from soundsearch.engines.conditions import all_of
+from soundsearch.admin.searching import with_text
 from soundsearch.indexing.reconciling import requeue
-from soundsearch.labelling import label_files, review
+from soundsearch.labelling import review
+from soundsearch.labelling.corrections import is_done_already
 from soundsearch.models import Correction, Entry, Priority
-from soundsearch.models.lookups import has_integer_keys, id_list
-from soundsearch.retrieval import SearchUnavailable
-from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
-from soundsearch.retrieval.query import read
-from soundsearch.retrieval.results import Hit, results_by_hit
-from soundsearch.retrieval.searching import searching
-from soundsearch.retrieval.words import Words, without
+from soundsearch.retrieval.results import Hit, load_results, results_by_hit
 from soundsearch.text.vocabulary import CLASSES, LABEL_CHOICES
 from soundsearch.work import publishing
 
-MAX_BULK = 2000
-_MOST_FOUND = 500_000
+MAX_BULK, _NAMED = 2000, 20
 
 
 class _SoundActionForm(ActionForm):
@@ -48,20 +41,6 @@ class _MomentActionForm(ActionForm):
     )
 
 
-def sounds_with_text(query: str, request: HttpRequest) -> np.ndarray:
-    """Hidden ones too. The caller limits them to what the moderator may see."""
-    reading = read(query[:MAX_QUERY_LENGTH], literal=True)
-    wanted = all_of(Words(reading.required).matches(), without(reading.excluded, literal=True))
-    try:
-        with searching(request) as index:
-            if (found := index.items.sounds(wanted, _MOST_FOUND)) is not None:
-                return found
-        messages.error(request, _("Over %d sounds match. Add a word.") % _MOST_FOUND)
-    except SearchUnavailable as error:
-        messages.error(request, str(error))
-    return np.zeros(0, int)
-
-
 class _LabelledAdmin(ModeratorAdmin):
     search_fields = ("label",)  # Only makes the box appear: the text index does the searching.
     path_to_entry = ""
@@ -70,14 +49,14 @@ class _LabelledAdmin(ModeratorAdmin):
         results = results_by_hit(list(map(Hit.of, rows)))
         for row in rows:
             row.result = results.get(Hit.of(row))
+        if rows:
+            rows[0].newest_correction = Correction.objects.aggregate(last=Max("pk"))["last"] or 0
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
         if search_term.strip():
-            number = "sound" if has_integer_keys() else "pk"
-            found = id_list(sounds_with_text(search_term, request).tolist())
-            queryset = queryset.filter(**{f"{self.path_to_entry}{number}__in": found})
+            queryset = queryset.filter(with_text(search_term, request, self.path_to_entry))
         return queryset, False
 
     def change_view(
@@ -85,12 +64,12 @@ class _LabelledAdmin(ModeratorAdmin):
     ) -> HttpResponse:
         self.require_moderator(request)
         if (row := self.get_object(request, object_id)) is None:
-            raise Http404
+            return queue.gone(self, request)
         return queue.one(self, request, row)
 
     @admin.display(description=_("sound"))
     def name(self, row: Any) -> str:
-        url = self.url(f"{self.opts.model_name}_change", row.pk)
+        url = self.url(f"{self.opts.model_name}_change", row.pk) + row.list_filters
         return render_to_string("soundsearch/admin/name.html", {"result": row.result, "url": url})
 
     @admin.display(description=_("listen"))
@@ -112,43 +91,65 @@ class _LabelledAdmin(ModeratorAdmin):
 
     @admin.action(description=_("Confirm the selected"))
     def confirm(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        self.correct_all(request, queryset.exclude(label=""), None)
+        if request.POST.get("label"):
+            message = _("Confirm keeps each row's own label. To set the chosen one, use Relabel.")
+            messages.error(request, message)
+        else:
+            self.correct_all(request, queryset, None)
 
     def correct_all(self, request: HttpRequest, queryset: QuerySet[Any], label: str | None) -> None:
         """An empty `label` confirms the label that the page showed for each row."""
-        rows = list(queryset[: MAX_BULK + 1])
+        ticked = [
+            int(pk[:18]) for pk in request.POST.getlist(ACTION_CHECKBOX_NAME) if pk.isdecimal()
+        ]
+        # A colleague's change may have taken a ticked row out of the filtered list.
+        rows = self.get_queryset(request).in_bulk(ticked[: MAX_BULK + 1])
+        rows |= {row.pk: row for row in queryset[: MAX_BULK + 1]}
         if len(rows) > MAX_BULK:
             messages.error(request, _("Select at most %d at a time, or import a file.") % MAX_BULK)
             return
-        conflicts = 0
-        for row in rows:
-            # The moderator has seen no correction of a row that was on another page.
-            revision, seen, audio, *_rest = f"{request.POST.get(f'seen-{row.pk}', '0')}  ".split(
-                " "
-            )
-            try:
-                target, chosen = labelling.Target.of(row), label or seen or row.label
-                labelling.correct(target, chosen, request.user, int(revision), audio)
-            except (labelling.Conflict, ValueError):
-                conflicts += 1
-        if saved := len(rows) - conflicts:
+        left = [row for row in rows.values() if not _corrected(request, row, label)]
+        if saved := len(rows) - len(left):
             messages.success(
                 request, ngettext("Saved %d label.", "Saved %d labels.", saved) % saved
             )
-        if conflicts:
+        if left:
             message = ngettext(
-                "Left %d as it was: it has a change that this page did not show you.",
-                "Left %d as they were: they have changes that this page did not show you.",
-                conflicts,
+                "Left %(count)d as it was, which has a change that you have not seen, or no label: "
+                "%(names)s.",
+                "Left %(count)d as they were, which have changes that you have not seen, or no "
+                "label: %(names)s.",
+                len(left),
             )
-            messages.warning(request, message % conflicts)
+            titles = [result.title for result in load_results(list(map(Hit.of, left[:_NAMED])))]
+            names = ", ".join([*titles, *["…"] * (len(left) > _NAMED)])
+            messages.warning(request, message % {"count": len(left), "names": names})
+        if gone := len(set(ticked) - rows.keys()):
+            message = _("%d of the selected had been changed or deleted before this arrived.")
+            messages.warning(request, message % gone)
+
+
+def _corrected(request: HttpRequest, row: Any, label: str | None) -> bool:
+    target, newest = labelling.Target.of(row), request.POST.get("seen-up-to", "")
+    # Of a row on another page, the moderator is taken to know what was so when theirs was made.
+    is_known = newest.isdecimal() and row.revision <= int(newest[:18])
+    seen = request.POST.get(f"seen-{row.pk}", str(row.revision if is_known else 0))
+    revision, shown, audio = [*seen.split(" "), "", ""][:3]
+    chosen = label or shown or row.label
+    try:
+        labelling.correct(target, chosen, request.user, int(revision), audio)
+    except labelling.Conflict:
+        return is_done_already(target, chosen, request.user)
+    except ValueError:
+        return False
+    return True
 
 
 class EntryAdmin(_LabelledAdmin):
     list_display = ("name", "player", "effective_label", "heard", "progress")
     list_filter = (filters.Kind, filters.Event, filters.Confidence, "state", filters.Corrected)
     list_select_related = ("prediction",)
-    actions = ("relabel", "confirm", "reanalyse", "export")
+    actions = ("relabel", "confirm", "reanalyse", "export", "export_labels")
     action_form = _SoundActionForm
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
@@ -178,10 +179,12 @@ class EntryAdmin(_LabelledAdmin):
         messages.success(request, ngettext("Queued %d sound.", "Queued %d sounds.", count) % count)
 
     @admin.action(description=_("Export the corrections of the selected"))
-    def export(self, request: HttpRequest, queryset: QuerySet[Entry]) -> HttpResponse:
-        return transfer.csv_response(
-            label_files.export(Correction.objects.filter(entry__in=queryset))
-        )
+    def export(self, request: HttpRequest, queryset: QuerySet[Entry]) -> Any:
+        return transfer.csv_response(queryset, with_predictions=False)
+
+    @admin.action(description=_("Export the labels of the selected, the model's too"))
+    def export_labels(self, request: HttpRequest, queryset: QuerySet[Entry]) -> Any:
+        return transfer.csv_response(queryset, with_predictions=True)
 
 
 class MomentAdmin(_LabelledAdmin):
@@ -193,6 +196,9 @@ class MomentAdmin(_LabelledAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return review.reviewable_moments(request)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("moment_at", queue.moment_at), *super().get_urls()]
 
     @admin.action(description=_("Reject the selected: they are no event"))
     def reject(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:

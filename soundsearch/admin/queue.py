@@ -13,8 +13,11 @@ from classifier.taxonomy import GAVER_EVENTS, MATERIALS, OTHER
 from soundsearch import labelling
 from soundsearch.admin.base import ModeratorAdmin
 from soundsearch.labelling import Target, review, review_priority
-from soundsearch.models import Correction, Entry, Moment
-from soundsearch.retrieval.results import Hit, load_results
+from soundsearch.labelling.corrections import is_done_already
+from soundsearch.models import Correction, Entry, Moment, SiteClass
+from soundsearch.retrieval.references import locate_among
+from soundsearch.retrieval.results import Hit, load_results, results_by_hit
+from soundsearch.teaching import neighbours
 from soundsearch.text.vocabulary import CLASSES, class_words
 
 # Each material has one row of keys, and all lie under the left hand.
@@ -26,7 +29,7 @@ _KEY_ROWS = dict(
     )
 )
 _REMEMBERED = 500
-_MADE = "soundsearch_made"
+_MADE, _OFFERED = "soundsearch_made", "soundsearch_offered"
 
 
 class _DecisionForm(forms.Form):
@@ -36,6 +39,7 @@ class _DecisionForm(forms.Form):
     revision = forms.IntegerField()
     label = forms.CharField()
     audio = forms.CharField(required=False)
+    site_class = forms.ModelChoiceField(SiteClass.objects.all(), required=False)
 
 
 def next_in_queue(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
@@ -43,40 +47,66 @@ def next_in_queue(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
     skipped = f"soundsearch_skipped_{'moments' if of_moments else 'sounds'}"
     if request.method == "POST":
         if request.POST.get("skip", "").isdecimal():
-            _remember(request, skipped, int(request.POST["skip"][:18]))
+            remember(request, skipped, int(request.POST["skip"][:18]))
         elif "unskip" in request.POST:
             request.session[skipped] = []
+        elif "bulk" in request.POST:
+            _relabel_neighbours(request)
         else:
-            _act(request)
+            act(request)
         return redirect(request.get_full_path())
-    queue = (
-        review.moment_queue(review.reviewable_moments(request))
-        if of_moments
-        else review.sound_queue(review.reviewable_entries(request))
-    )
-    passed = request.session.get(skipped, [])
-    row = review.take_next(queue, str(request.user.pk), passed)
+    passed, reviewer = request.session.get(skipped, []), str(request.user.pk)
+    if of_moments:
+        row = review.take_next(
+            review.moment_queue(review.reviewable_moments(request)), reviewer, passed
+        )
+    else:
+        row = review.next_sound(review.reviewable_entries(request), reviewer, passed)
     title = _("Review moments") if of_moments else _("Review sounds")
+    context = _view(request, row)
+    offer = [] if of_moments else _offer(request, context["last"])
     return site.page(
-        request, "review", title, in_queue=True, skipped=len(passed), **_view(request, row)
+        request, "review", title, in_queue=True, skipped=len(passed), offer=offer, **context
     )
 
 
 def one(site: ModeratorAdmin, request: HttpRequest, row: Entry | Moment) -> HttpResponse:
     if request.method != "POST":
         return site.page(request, "review", _("Review"), **_view(request, row))
-    _act(request)
+    act(request)
     # A corrected moment is another row, so there is no page to come back to.
-    return redirect(request.path if isinstance(row, Entry) else site.url("moment_changelist"))
+    return redirect(request.get_full_path() if isinstance(row, Entry) else site.list_url(request))
+
+
+def gone(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
+    """The row was deleted, or is a moment that a correction has replaced."""
+    if request.method == "POST":
+        act(request)  # The form names its sound and times, so this can say what became of them.
+    else:
+        messages.info(request, _("That has been changed or deleted since. Here is the list."))
+    return redirect(site.list_url(request))
+
+
+def moment_at(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
+    """The history names a moment by its time, since its row changes with each correction."""
+    reference = f"{request.GET.get('sound')}@{request.GET.get('at')}"
+    for hit in locate_among([reference], Entry.objects.none(), review.reviewable_moments(request)):
+        return redirect(site.url("moment_change", hit.moment_id))
+    return gone(site, request)
 
 
 def top_guesses(entry: Entry) -> list[tuple[Any, float]]:
     prediction = getattr(entry, "prediction", None)
-    likeliest = prediction.result.label_probabilities.items() if prediction else ()
-    return [(CLASSES[label], probability) for label, probability in islice(likeliest, 3)]
+    if prediction is None:
+        return []
+    result = prediction.result
+    # Like the label's own figure, an event's is given that the sound is environmental.
+    own = {**result.kind_probabilities, **result.event_probabilities}
+    return [(CLASSES[label], own[label]) for label in islice(result.label_probabilities, 3)]
 
 
-def _act(request: HttpRequest) -> None:
+def act(request: HttpRequest) -> None:
+    """Make or undo the correction that the form sent."""
     entries = review.reviewable_entries(request)
     try:
         if (undone := request.POST.get("undo", "")).isdecimal():
@@ -86,7 +116,10 @@ def _act(request: HttpRequest) -> None:
             mine = Correction.objects.filter(entry__in=entries, pk=undone[:18])
             for correction in mine:
                 labelling.undo(correction, request.user)
-                messages.success(request, _("Undone."))
+                message = _("Undid %(change)s on “%(title)s”.")
+                messages.success(
+                    request, message % {"change": correction, "title": _title(correction)}
+                )
             return
         form = _DecisionForm(request.POST)
         if not form.is_valid():
@@ -94,23 +127,61 @@ def _act(request: HttpRequest) -> None:
         sent = form.cleaned_data
         if not entries.filter(pk=sent["entry"]).exists():
             raise labelling.Conflict(_("The sound has just been deleted."))
-        target = Target(sent["entry"], sent["start"], sent["end"])
-        made = labelling.correct(
-            target, sent["label"], request.user, sent["revision"], sent["audio"]
-        )
-        _remember(request, _MADE, made.pk)
+        times, site_class = (sent["start"], sent["end"]), sent["site_class"]
+        target = Target(sent["entry"], *times, site_class and site_class.pk, None not in times)
+        is_repeated = sent["revision"] != next((c.pk for c in target.in_force()), 0)
+        if not (is_repeated and is_done_already(target, sent["label"], request.user)):
+            made = labelling.correct(
+                target, sent["label"], request.user, sent["revision"], sent["audio"]
+            )
+            remember(request, _MADE, made.pk)
     except (labelling.Conflict, ValueError) as error:
         messages.error(request, str(error))
 
 
-def _remember(request: HttpRequest, name: str, number: int) -> None:
+def _relabel_neighbours(request: HttpRequest) -> None:
+    ticked = [pk[:18] for pk in request.POST.getlist("neighbour") if pk.isdecimal()][
+        : neighbours.MOST
+    ]
+    saved, label = 0, request.POST["bulk"]
+    for entry in review.reviewable_entries(request).filter(pk__in=ticked):
+        try:
+            audio = request.POST.get(f"audio-{entry.pk}", "")
+            labelling.correct(Target(entry.pk), label, request.user, 0, audio)
+            saved += 1
+        except (labelling.Conflict, ValueError):
+            saved += is_done_already(Target(entry.pk), label, request.user)
+    message = _("Relabelled %(saved)d of %(ticked)d. The history can undo them.")
+    messages.success(request, message % {"saved": saved, "ticked": len(ticked)})
+    request.session[_OFFERED] = request.session.get(_MADE, [0])[-1:]
+
+
+def last_made(request: HttpRequest, **about: Any) -> dict[str, Any]:
+    """How many corrections this session has made, and the last of them, for its Undo button."""
+    made = request.session.get(_MADE, [])
+    mine = Correction.objects.filter(review.is_reviewable(request, "entry__"), pk__in=made, **about)
+    last = mine.order_by("pk").last()
+    return {"made": mine.count(), "last": last, "last_title": last and _title(last)}
+
+
+def _title(correction: Correction) -> str:
+    return next((result.title for result in load_results([Hit(correction.entry_id or 0)])), "")
+
+
+def _offer(request: HttpRequest, last: Correction | None) -> list[tuple[Entry, Any]]:
+    if last is None or request.session.get(_OFFERED) == [last.pk]:
+        return []
+    entries = neighbours.same_mistake(last, request)
+    results = results_by_hit(list(map(Hit.of, entries)))
+    return [(entry, results[Hit.of(entry)]) for entry in entries if Hit.of(entry) in results]
+
+
+def remember(request: HttpRequest, name: str, number: int) -> None:
     request.session[name] = [*request.session.get(name, []), number][-_REMEMBERED:]
 
 
 def _view(request: HttpRequest, row: Entry | Moment | None) -> dict[str, Any]:
-    made = request.session.get(_MADE, [])
-    mine = Correction.objects.filter(pk__in=made[-1:], entry__in=review.reviewable_entries(request))
-    context = {"made": len(made), "last": mine.first()}
+    context = last_made(request, site_class=None)
     if row is None or not (results := load_results([Hit.of(row)])):
         return context
     is_sound, target = isinstance(row, Entry), Target.of(row)

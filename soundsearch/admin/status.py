@@ -7,10 +7,11 @@ from django.utils.translation import ngettext
 from classifier.taxonomy import LABELS
 from soundsearch.admin.base import ModeratorAdmin
 from soundsearch.indexing.reconciling import requeue
-from soundsearch.indexing.status import status
+from soundsearch.indexing.status import status, worth_retrying
 from soundsearch.labelling import review
 from soundsearch.learning.active_model import activations
 from soundsearch.models import State, sound_key
+from soundsearch.sources import get_source
 from soundsearch.text.vocabulary import CLASSES
 
 
@@ -20,10 +21,11 @@ def status_page(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
         if key := request.POST.get("sound"):
             count = requeue(entries.filter(sound=sound_key(key)))
         else:
-            count = requeue(entries.filter(state=State.FAILED))
+            count = requeue(worth_retrying(entries))
         messages.success(request, ngettext("Queued %d sound.", "Queued %d sounds.", count) % count)
         return redirect(request.path)
-    now = status(entries)
+    sees_all = not get_source().reviewable(request).query.where
+    now = status(None if sees_all else entries, quick=True)
     return site.page(
         request,
         "status",
@@ -32,5 +34,8 @@ def status_page(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
         states=[(state, state.label, getattr(now, state)) for state in State],
         distribution=[(CLASSES[label], now.labels.get(label, 0)) for label in LABELS],
         most=max(now.labels.values(), default=1),
+        can_retry=any(
+            problem.can_retry and problem.state == State.FAILED for problem in now.problems
+        ),
         site_model=activations().first(),
     )

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from classifier.training.comparison import TOLERANCE, Comparison
 from soundsearch.admin.base import ModeratorAdmin
+from soundsearch.labelling import review
 from soundsearch.learning import candidates, rescoring
 from soundsearch.learning.active_model import activations, active_model
 from soundsearch.models import TrainedModel
@@ -41,7 +42,7 @@ class TrainedModelAdmin(ModeratorAdmin):
             _("Models"),
             models=[(model, _comparison(model)) for model in self.get_queryset(request)[:_SHOWN]],
             active=activations().first(),
-            reviewed=candidates.reviewed().count(),
+            reviewed=candidates.reviewed().filter(review.is_reviewable(request)).count(),
             is_training=is_training,
             retraining_due=candidates.is_retraining_due(),
             awaiting=awaiting,

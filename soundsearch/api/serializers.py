@@ -40,6 +40,7 @@ class ResultSerializer(serializers.Serializer[Any]):
     end = serializers.FloatField(allow_null=True)
     distance = serializers.FloatField(allow_null=True, help_text="From the example, 0 to 2.")
     matched = serializers.ChoiceField(["text", "sound", "both"], allow_null=True)
+    site_classes = serializers.ListField(child=serializers.CharField())
     others_in_group = serializers.IntegerField(allow_null=True, help_text="If `group` was given.")
 
     def get_fields(self) -> dict[str, Any]:

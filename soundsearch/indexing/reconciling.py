@@ -6,18 +6,19 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from soundsearch.conf import options
 from soundsearch.engines import cursor, pgvector
-from soundsearch.indexing import sync
+from soundsearch.indexing import status, sync
 from soundsearch.indexing.storing import has_embedding, up_to_date
 from soundsearch.learning import candidates, rescoring
 from soundsearch.models import (
     Correction,
     Entry,
     Priority,
+    SiteClass,
     State,
     Sweep,
     after_commit,
@@ -140,10 +141,13 @@ def _finish(report: Report) -> None:
         entry=None, deleted_at__lt=timezone.now() - KEPT_AFTER_DELETION
     ).delete()
     candidates.resume()
+    is_stale = Q(published=True) & ~Q(space=encoder.identity().space)
+    if SiteClass.objects.filter(is_stale | Q(applied_up_to__isnull=False)).exists():
+        publishing.send("soundsearch.apply_classes", [()])
     if rescoring.outdated().exists():
         rescoring.start()
     _sweep()
-    Sweep.objects.update(cursor="", finished_at=timezone.now())
+    Sweep.objects.update(cursor="", finished_at=timezone.now(), totals=status.totals())
 
 
 def _sweep() -> Sweep:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, QuerySet
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,10 +12,13 @@ from soundsearch.conf import options
 from soundsearch.learning import candidates, rescoring
 from soundsearch.learning.active_model import active_model
 from soundsearch.models import Analysis, Entry, Job, State, Sweep, encoder
-from soundsearch.sources import get_source
+from soundsearch.sources import SoundSource, get_source
 
 _PROBLEMS_SHOWN = 20
 _RATE_MINUTES = 10
+LARGE_LIBRARY = 50_000
+ABOUT_THE_FILE = ("The file ", "The audio is ", "The sample rate")
+"""How the reasons begin that lie in the file's own bytes, so that only another file can help."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Problem:
     title: str
     state: str
     reason: str
+    url: str | None
+    advice: str
+    can_retry: bool
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Status:
     skipped: int
     unindexed: int
     """Sounds of the host that the app has not seen yet."""
+    totals_from: datetime | None
+    """When the slow counts were made, if not just now."""
     per_minute: float
     oldest_pending: datetime | None
     last_reconcile: datetime | None
@@ -76,26 +84,45 @@ class Status:
         return warnings
 
 
-def status(entries: QuerySet[Entry] | None = None) -> Status:
-    """Of the whole library, or of the part that a moderator may see."""
-    source, now = get_source(), timezone.now()
+def totals(entries: QuerySet[Entry] | None = None) -> dict[str, Any]:
+    """The counts that visit every row."""
     entries = Entry.objects.all() if entries is None else entries
-    counts = dict(entries.values_list("state").annotate(Count("pk")))
     indexed = Exists(Entry.objects.filter(sound=OuterRef("pk")))
+    analyses = (
+        Analysis.objects.filter(entry__in=entries) if entries.query.where else Analysis.objects
+    )
+    heard = analyses.filter(encoder_key=encoder.identity().key or "none")
+    return {
+        "sounds": entries.count(),
+        "unindexed": get_source().sounds().filter(~indexed).count(),
+        "without_embedding": analyses.count() - heard.count(),
+        "labels": dict(entries.exclude(label="").values_list("label").annotate(Count("pk"))),
+    }
+
+
+def status(entries: QuerySet[Entry] | None = None, *, quick: bool = False) -> Status:
+    """Of the whole library, or of a part. `quick` takes a large one's totals from the reconcile."""
+    source, now = get_source(), timezone.now()
+    last, stored = Sweep.objects.values_list("finished_at", "totals").first() or (None, {})
+    is_stored = quick and entries is None and stored.get("sounds", 0) > LARGE_LIBRARY
+    counted = stored if is_stored else totals(entries)
+    entries = Entry.objects.all() if entries is None else entries
+    unfinished = entries.filter(state__in=[State.PENDING, State.FAILED, State.SKIPPED])
+    counts = dict(unfinished.values_list("state").annotate(Count("pk")))
+    counts[State.DONE] = max(counted["sounds"] - sum(counts.values()), 0)
     recent = Entry.objects.filter(
         state__in=[State.DONE, State.FAILED, State.SKIPPED],
         finished_at__gt=now - timedelta(minutes=_RATE_MINUTES),
     ).aggregate(count=Count("pk"), first=Min("finished_at"))
     minutes = max((now - (recent["first"] or now)).total_seconds() / 60, 0.1)
-    last = Sweep.objects.values_list("finished_at", flat=True).first()
     troubled = entries.filter(state__in=[State.FAILED, State.SKIPPED])
     latest = list(troubled.order_by("state", "-finished_at")[:_PROBLEMS_SHOWN])
     sounds = source.sounds().in_bulk([entry.sound_id for entry in latest])
-    heard = Analysis.objects.filter(encoder_key=encoder.identity().key or "none")
-    lacking = Analysis.objects.count() - heard.count()
+    lacking = counted["without_embedding"]
     return Status(
         **{state: counts.get(state, 0) for state in State.values},
-        unindexed=source.sounds().filter(~indexed).count(),
+        unindexed=counted["unindexed"],
+        totals_from=last if is_stored else None,
         per_minute=round(recent["count"] / minutes, 1),
         oldest_pending=Job.objects.aggregate(oldest=Min("queued_at"))["oldest"],
         last_reconcile=last,
@@ -107,13 +134,35 @@ def status(entries: QuerySet[Entry] | None = None) -> Status:
         encoder_note=_encoder_note() if lacking else "",
         search_note=_search_note(),
         retraining_due=candidates.is_retraining_due(),
-        labels=dict(entries.exclude(label="").values_list("label").annotate(Count("pk"))),
+        labels=counted["labels"],
         problems=[
-            Problem(entry.sound_id, source.title(sounds[entry.sound_id]), entry.state, entry.reason)
+            _problem(entry, sounds[entry.sound_id], source)
             for entry in latest
             if entry.sound_id in sounds
         ],
     )
+
+
+def _problem(entry: Entry, sound: Any, source: SoundSource) -> Problem:
+    advice, can_retry = _("Try again. If it fails again, the worker's log says more."), True
+    if "longer than the limit" in entry.reason:
+        can_retry = (entry.duration or 0) < options().MAX_AUDIO_SECONDS
+        advice = (
+            _("The limit has been raised.")
+            if can_retry
+            else _("Raise MAX_AUDIO_SECONDS, or split the file.")
+        )
+    elif entry.reason.startswith(ABOUT_THE_FILE):
+        advice, can_retry = _("Ask its uploader for another file, or remove the sound."), False
+    elif not entry.audio_version:
+        advice = _("Check the storage. The reconcile tries again once the file is back.")
+    title, url = source.title(sound), source.page_url(sound)
+    return Problem(entry.sound_id, title, entry.state, entry.reason, url, advice, can_retry)
+
+
+def worth_retrying(entries: QuerySet[Entry]) -> QuerySet[Entry]:
+    in_the_file = (Q(reason__startswith=start) for start in ABOUT_THE_FILE)
+    return entries.filter(state=State.FAILED).exclude(Q(*in_the_file, _connector=Q.OR))
 
 
 def _encoder_note() -> str:

@@ -1,6 +1,6 @@
 """Correct labels. These functions check no permission: their callers do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from classifier.taxonomy import GAVER_EVENTS, LABELS
-from soundsearch.labelling import effective_label, judged_audio, moments
+from soundsearch.labelling import effective_label, judged_audio, memberships, moments
 from soundsearch.labelling.judged_audio import Audio
 from soundsearch.models import (
     Correction,
@@ -29,6 +29,7 @@ REJECTED = "rejected"
 """In place of a label: this moment is no event."""
 
 Action = Correction.Action
+ANSWERS = ("yes", "no")
 _ROUNDING_SECONDS = 0.01
 
 
@@ -43,13 +44,22 @@ class Target:
     entry_id: int
     start: float | None = None
     end: float | None = None
+    site_class_id: int | None = None
+    """Set if the question is whether the sound has this class."""
+    spares_inner: bool = field(default=False, compare=False)
+    """Whether corrections of much shorter ranges inside this one are none of its business."""
 
     @classmethod
     def of(cls, row: Entry | Moment | Correction) -> "Target":
-        return cls(row.pk) if isinstance(row, Entry) else cls(row.entry_id or 0, row.start, row.end)
+        if isinstance(row, Correction):
+            return cls(row.entry_id or 0, row.start, row.end, row.site_class_id)
+        if isinstance(row, Moment):
+            return cls(row.entry_id, row.start, row.end, spares_inner=True)
+        return cls(row.pk)
 
     def history(self) -> QuerySet[Correction]:
         changes = Correction.objects.using(database()).filter(entry=self.entry_id).order_by("-pk")
+        changes = changes.filter(site_class=self.site_class_id)
         if self.start is None:
             return changes.filter(start=None)
         return changes.filter(start__lt=self.end, end__gt=self.start)
@@ -57,9 +67,12 @@ class Target:
     def in_force(self) -> list[Correction]:
         """The corrections in force, newest first. A time range may cover several."""
         active = self.history().filter(active=True)
-        return [c for c in active if self.start is None or moments.covers(self, c)]
+        covered = [c for c in active if self.start is None or moments.covers(self, c)]
+        return [c for c in covered if not self.spares_inner or moments.covers(c, self)]
 
     def label(self) -> str:
+        if self.site_class_id:
+            return next((answer.label for answer in self.in_force()), "")
         if self.start is None:
             return Entry.objects.using(database()).get(pk=self.entry_id).label
         rows = Moment.objects.using(database()).filter(
@@ -72,8 +85,10 @@ class Target:
         start, end = self.start, self.end
         if (start, end) != (None, None) and (start is None or end is None or not 0 <= start < end):
             raise ValueError(_("A moment needs a start, and an end after it."))
-        allowed = LABELS if self.start is None else (*GAVER_EVENTS, REJECTED)
-        if label not in allowed:
+        allowed: tuple[str, ...] = LABELS if self.start is None else (*GAVER_EVENTS, REJECTED)
+        if self.site_class_id and self.start is not None:
+            raise ValueError(_("An answer about a class is for a whole sound."))
+        if label not in (allowed := ANSWERS if self.site_class_id else allowed):
             message = _("“%(label)s” is not a label here. Choose one of: %(allowed)s.")
             raise ValueError(message % {"label": label, "allowed": ", ".join(allowed)})
 
@@ -128,6 +143,7 @@ def correct(
         follow_audio(entry, audio)
         superseded, previous = [correction.pk for correction in target.in_force()], target.label()
         action = {REJECTED: Action.REJECT, previous: Action.CONFIRM}.get(label, Action.RELABEL)
+        action = Action.ANSWER if target.site_class_id else action
         Correction.objects.filter(pk__in=superseded).update(active=False)
         correction = _record(
             target,
@@ -141,6 +157,13 @@ def correct(
         )
         _apply(target)
     return correction
+
+
+def is_done_already(target: Target, label: str, user: Any) -> bool:
+    """Whether this user's own correction says so, as it does after a double click."""
+    latest = next(iter(target.in_force()), None)
+    is_theirs = latest is not None and latest.user_id == getattr(user, "pk", None)
+    return bool(latest and is_theirs and (latest.label or REJECTED) == label)
 
 
 def undo(correction: Correction, user: Any = None) -> Correction:
@@ -189,11 +212,12 @@ def _adopt_from_deleted_sound(entry: Entry, audio: Audio) -> None:
     adopted = kept.filter(deleted_at__in=deletions)
     for old in adopted.filter(active=True):
         # One that a moderator has made since the restore stays in force.
-        is_outranked = bool(Target(entry.pk, old.start, old.end).in_force())
+        is_outranked = bool(replace(Target.of(old), entry_id=entry.pk).in_force())
         kept.filter(pk=old.pk).update(active=not is_outranked)
     adopted.update(entry=entry.pk, deleted_sound="", deleted_at=None)
     effective_label.update([entry.pk])
     moments.apply_corrections(entry.pk)
+    memberships.update([entry.pk])
 
 
 def authorship(user: Any) -> dict[str, Any]:
@@ -205,6 +229,7 @@ def _record(
     target: Target, action: str, previous: str, label: str, user: Any, **more: Any
 ) -> Correction:
     columns = {**vars(target), **authorship(user), **more}
+    del columns["spares_inner"]
     change = Correction(action=action, previous=previous, label=label, **columns)
     change.save()
 
@@ -222,12 +247,15 @@ def _record(
                 end=target.end,
             )
 
-    after_commit(announce)
+    if not target.site_class_id:
+        after_commit(announce)
     return change
 
 
 def _apply(target: Target) -> None:
-    if target.start is None:
+    if target.site_class_id:
+        memberships.update([target.entry_id])
+    elif target.start is None:
         effective_label.update([target.entry_id])
     else:
         moments.apply_corrections(target.entry_id)

@@ -1,19 +1,17 @@
-"""Corrections as CSV."""
+"""Import labels from CSV, without undoing what has changed since the file was exported."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from classifier.errors import DatasetError
-from classifier.tables import Row, as_text, read_table
+from classifier.tables import Row, read_table
 from soundsearch.labelling import effective_label
 from soundsearch.labelling.corrections import (
     REJECTED,
@@ -21,14 +19,20 @@ from soundsearch.labelling.corrections import (
     Target,
     correct,
     heard_audio,
+    is_done_already,
+    undo,
 )
+from soundsearch.labelling.judged_audio import Audio
+from soundsearch.labelling.label_export import Stamp, times_of
 from soundsearch.labelling.moments import covers
-from soundsearch.models import Correction, Entry, atomic, sound_key
+from soundsearch.models import Correction, Entry, Moment, SiteClass, atomic, sound_key
 from soundsearch.sources import get_source
+from soundsearch.text import words
 from soundsearch.text.vocabulary import CLASSES
 
 MAX_BYTES = 50_000_000
 _BATCH = 500
+_NOT_DECISIONS = (Correction.Action.UNDO, Correction.Action.REPLACED, Correction.Action.RESTORED)
 
 
 class BadRows(ValueError):
@@ -48,59 +52,59 @@ class Change:
     previous: str = ""
     previous_author: str = ""
     is_in_force: bool = False
+    moved_from: Target | None = None
+    """The moment whose times the row has changed."""
 
 
-def export(corrections: QuerySet[Correction]) -> str:
-    """The corrections in force, after the byte-order mark that Excel needs to read accents."""
-    source, text = get_source(), io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["id", "title", "start", "end", "label", "author", "time"])
-    in_force = corrections.filter(active=True).select_related("entry").order_by("entry", "start")
-    rows = [(row.entry.sound_id, row) for row in in_force if row.entry]
-    sounds = source.sounds().in_bulk({key for key, _row in rows})
-    for key, row in rows:
-        if sound := sounds.get(key):
-            title, label = source.title(sound), row.label or REJECTED
-            cells = [str(sound.pk), title, *_times(row), label, row.author]
-            writer.writerow([*map(as_text, cells), row.made_at.isoformat(timespec="seconds")])
-    return "\ufeff" + text.getvalue()
+class Preview(NamedTuple):
+    changes: list[Change]
+    unchanged: int
+    conflicts: list[str]
+    """Rows that are left out, because the label or the audio has changed since the export."""
 
 
-def _times(span: Correction | Target) -> list[str]:
-    # Four decimals cannot be taken for a thousands separator.
-    return ["" if time is None else f"{time:.4f}" for time in (span.start, span.end)]
+class _Outdated(Exception):
+    """With no message, the row was not edited, and nobody need be told."""
 
 
-def preview(data: bytes, entries: QuerySet[Entry]) -> tuple[list[Change], int]:
-    """What importing the file would change, and how many of its rows are in force already."""
+def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
+    """What importing the file would change. Raises `BadRows` with every row that is wrong."""
     if len(data) > MAX_BYTES:
         raise BadRows([_("The file is larger than %d MB.") % (MAX_BYTES // 10**6)])
     try:
-        rows = read_table(data, required=["id", "label"])
+        rows = read_table(data, required=["id", "label"], lenient=True)
     except DatasetError as error:
         raise BadRows([str(error)]) from error
     changes: dict[Target, Change] = {}
     ranges: dict[int, list[Change]] = defaultdict(list)
-    problems = []
+    problems, conflicts, outdated = [], [], 0
+    classes = {
+        words.name_stems(name): pk for pk, name in SiteClass.objects.values_list("pk", "name")
+    }
     for row, entry, title in _with_entries(rows, entries):
         try:
-            change = _change(row, entry, title)
+            change = _change(row, entry, title, classes)
             earlier = changes.setdefault(change.target, change)
             if earlier.label != change.label:
                 raise ValueError(_("Line %d gives it another label.") % earlier.line)
             if earlier is change and change.target.start is not None:
                 _refuse_overlap(change, ranges[change.target.entry_id])
+        except _Outdated as reason:
+            conflicts += [on_line(row.line, f"{title}: {reason}")] if reason.args else []
+            outdated += not reason.args
         except ValueError as error:
-            problems.append(_problem(row.line, error))
+            problems.append(on_line(row.line, error))
     if problems:
         raise BadRows(problems)
     made = {change.line for group in ranges.values() for change in _to_make(group)}
     new = [c for c in changes.values() if not c.is_in_force or c.line in made]
-    return new, len(changes) - len(new)
+    return Preview(new, len(changes) - len(new) + outdated, conflicts)
 
 
 def apply(changes: Sequence[Change], user: Any) -> None:
     """All of them, or none if any label has changed since the preview."""
+    if all(is_done_already(change.target, change.label, user) for change in changes):
+        return
     audio = {pk: heard_audio(pk) for pk in {change.target.entry_id for change in changes}}
     with atomic():
         for change in changes:
@@ -109,9 +113,23 @@ def apply(changes: Sequence[Change], user: Any) -> None:
                 change.target.expect(change.revision)
         for change in sorted(changes, key=_length, reverse=True):
             with _naming_its_line(change):
+                if change.moved_from:
+                    _vacate(change.moved_from, change.target, user, audio[change.target.entry_id])
                 correct(
                     change.target, change.label, user, None, audio=audio[change.target.entry_id]
                 )
+
+
+def _vacate(old: Target, new: Target, user: Any, audio: Audio) -> None:
+    """Remove the moment that was at the old times, unless the new one takes its place anyway."""
+    if covers(new, old):
+        return
+    old = replace(old, spares_inner=True)
+    for correction in old.in_force():
+        undo(correction, user)
+    predicted = Moment.objects.filter(entry=old.entry_id, revision=0, within=None).exclude(label="")
+    if any(times_of(moment) == times_of(old) for moment in predicted.defer("peaks")):
+        correct(old, REJECTED, user, None, audio=audio)
 
 
 @contextmanager
@@ -119,10 +137,10 @@ def _naming_its_line(change: Change) -> Iterator[None]:
     try:
         yield
     except (Conflict, ValueError) as error:
-        raise BadRows([_problem(change.line, error)]) from error
+        raise BadRows([on_line(change.line, error)]) from error
 
 
-def _problem(line: int, error: Exception) -> str:
+def on_line(line: int, error: object) -> str:
     return _("Line %(line)d: %(problem)s") % {"line": line, "problem": error}
 
 
@@ -161,24 +179,59 @@ def _with_entries(
             yield (row, found[key], source.title(sounds[key])) if key in sounds else (row, None, "")
 
 
-def _change(row: Row, entry: Entry | None, title: str) -> Change:
+def _change(row: Row, entry: Entry | None, title: str, classes: dict[Any, int]) -> Change:
+    if row.problem:
+        raise ValueError(row.problem)
     if entry is None:
         raise ValueError(_("No sound has the id “%s”.") % row["id"])
-    target = Target(entry.pk)
+    if row["class"] and words.name_stems(row["class"]) not in classes:
+        raise ValueError(_("There is no class “%s”.") % row["class"])
+    target = Target(entry.pk, site_class_id=classes.get(words.name_stems(row["class"])))
     if row["start"] or row["end"]:
-        target = Target(entry.pk, *(_seconds(row[name], entry) for name in ("start", "end")))
+        start, end = (_seconds(row[name], entry) for name in ("start", "end"))
+        target = replace(target, start=start, end=end)
     titles = {str(sound_class.title).casefold(): name for name, sound_class in CLASSES.items()}
     label = row["label"].casefold()
     label = label if label in CLASSES else titles.get(label, label)
     target.check(label)
+    has_history = entry.revision or target.start is not None or target.site_class_id
+    in_force = target.in_force() if has_history else []
+    old = max(in_force, key=lambda each: times_of(each) == times_of(target), default=None)
+    if old and (times_of(old), old.label or REJECTED) == (times_of(target), label):
+        return Change(row.line, target, label, in_force[0].pk, title, label, old.author, True)
+    moved_from = _check_against_export(row, entry, target, label)
     target.check_within(entry)
-    if in_force := target.in_force() if entry.revision or target.start is not None else []:
-        old = max(in_force, key=lambda correction: _times(correction) == _times(target))
-        previous = old.label or REJECTED
-        same = (_times(old), previous) == (_times(target), label)
-        return Change(row.line, target, label, in_force[0].pk, title, previous, old.author, same)
-    previous = entry.label if target.start is None else target.label()
-    return Change(row.line, target, label, 0, title, previous)
+    previous = (old.label or REJECTED) if old else target.label() if has_history else entry.label
+    revision, author = (in_force[0].pk, old.author) if old else (0, "")
+    return Change(row.line, target, label, revision, title, previous, author, moved_from=moved_from)
+
+
+def _check_against_export(row: Row, entry: Entry, target: Target, label: str) -> Target | None:
+    """Raises `_Outdated`. Returns where the moment was, if the row has moved it."""
+    if (stamp := Stamp.parse(row["stamp"]) or _stamp_by_time(row, target)) is None:
+        return None
+    is_moved = all(stamp.times) and stamp.times != times_of(target) and target.start is not None
+    was = Target(entry.pk, *map(float, stamp.times)) if is_moved else target  # type: ignore[arg-type]
+    is_edited = is_moved or label != stamp.label
+    if not (is_edited or stamp.revision):
+        raise _Outdated
+    shown = was.history().filter(pk=stamp.revision).first()
+    if shown.suspended if shown else stamp.audio not in ("", entry.audio_digest[:8]):
+        raise _Outdated(_("Its audio has been replaced since the export."))
+    in_force = replace(was, spares_inner=was.start is not None).in_force()
+    if newer := next((each for each in in_force if each.pk != stamp.revision), None):
+        message = _("%(author)s has set it to “%(label)s” since the export.")
+        facts = {"author": newer.author or _("Someone"), "label": newer.label or REJECTED}
+        raise _Outdated(*[message % facts] * is_edited)
+    return was if is_moved else None
+
+
+def _stamp_by_time(row: Row, target: Target) -> Stamp | None:
+    """Exports of format 1 have no stamp, but each row has the time of its correction."""
+    for each in target.history().exclude(action__in=_NOT_DECISIONS) if row["time"] else ():
+        if each.made_at.isoformat(timespec="seconds") == row["time"]:
+            return Stamp(each.pk, each.label or REJECTED, "", times_of(each))
+    return None
 
 
 def _seconds(text: str, entry: Entry) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -9,6 +10,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from soundsearch.conf import options
+from soundsearch.labelling import families
+from soundsearch.labelling.review_priority import AUDIO_REPLACED
 from soundsearch.models import Entry, Moment
 from soundsearch.sources import get_source
 
@@ -39,6 +42,16 @@ def moment_queue(moments: QuerySet[Moment]) -> QuerySet[Moment]:
     """The unreviewed moments that search may show, least probable first."""
     shown = moments.filter(rank__isnull=False, probability__gte=options().MOMENT_THRESHOLD)
     return shown.filter(revision=0).order_by("probability", "pk")
+
+
+def next_sound(entries: QuerySet[Entry], reviewer: str, skipped: Sequence[int]) -> Entry | None:
+    """Sounds whose audio was replaced, then one of each large family, then the most doubtful."""
+    queue = sound_queue(entries)
+    if urgent := take_next(queue.filter(doubt__gt=AUDIO_REPLACED), reviewer, skipped):
+        return urgent
+    chosen = (queue.filter(pk=pk) for pk in families.representatives(queue, skipped))
+    taken = (take_next(each, reviewer, skipped) for each in chain(chosen, [queue]))
+    return next(filter(None, taken), None)
 
 
 def take_next(queue: QuerySet[Any], reviewer: str, skipped: Sequence[int]) -> Any:

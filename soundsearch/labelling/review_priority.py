@@ -2,7 +2,7 @@
 
 from soundsearch.models import Entry, Prediction
 
-_TEXT_DISAGREES, _AUDIO_REPLACED = 0.5, 2
+_TEXT_DISAGREES, AUDIO_REPLACED = 0.5, 2
 
 
 def priority(entry: Entry, guess: Prediction, words: dict[str, str], is_replaced: bool) -> float:
@@ -11,7 +11,7 @@ def priority(entry: Entry, guess: Prediction, words: dict[str, str], is_replaced
     named = named_in_text(entry, words)
     disagrees = bool(named) and guess.label not in named
     closeness = max(1 - (first - second), 1e-4)
-    return closeness + _TEXT_DISAGREES * disagrees + _AUDIO_REPLACED * is_replaced
+    return closeness + _TEXT_DISAGREES * disagrees + AUDIO_REPLACED * is_replaced
 
 
 def named_in_text(entry: Entry, words: dict[str, str]) -> set[str]:

@@ -69,6 +69,8 @@ def resume() -> None:
 
 
 def activate(candidate: TrainedModel, *, insist: bool = False) -> None:
+    if activations().first() == candidate:  # As after a double click.
+        return
     if candidate.state != State.READY or candidate.feature_key != base_model().features:
         raise CannotProceed(_("This model is not ready, or was trained on other features."))
     comparison = Comparison.from_json(candidate.comparison)

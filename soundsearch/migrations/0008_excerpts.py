@@ -2,30 +2,29 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('soundsearch', '0007_drop_text_index'),
+        ("soundsearch", "0007_drop_text_index"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='analysis',
-            name='moment_features',
-            field=models.BinaryField(default=b''),
+            model_name="analysis",
+            name="moment_features",
+            field=models.BinaryField(default=b""),
         ),
         migrations.AddField(
-            model_name='moment',
-            name='feature_row',
+            model_name="moment",
+            name="feature_row",
             field=models.IntegerField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='moment',
-            name='predicted_probability',
+            model_name="moment",
+            name="predicted_probability",
             field=models.FloatField(blank=True, null=True),
         ),
         migrations.AddField(
-            model_name='moment',
-            name='within',
+            model_name="moment",
+            name="within",
             field=models.FloatField(blank=True, null=True),
         ),
     ]

@@ -10,6 +10,7 @@ from soundsearch.models.analysis import (
 from soundsearch.models.changes import Change
 from soundsearch.models.library import Entry, Labelled, Moment, State, sound_key
 from soundsearch.models.moderation import Correction, TrainedModel
+from soundsearch.models.pages import ReviewPage, StatusPage
 from soundsearch.models.site_classes import Membership, SiteClass
 from soundsearch.models.transactions import (
     after_commit,
@@ -35,8 +36,10 @@ __all__ = [
     "Prediction",
     "Priority",
     "QueryFile",
+    "ReviewPage",
     "SiteClass",
     "State",
+    "StatusPage",
     "Sweep",
     "TrainedModel",
     "Vector",

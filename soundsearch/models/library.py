@@ -67,8 +67,8 @@ class Entry(Labelled):
     finished_at = models.DateTimeField(_("finished"), null=True, blank=True)
 
     class Meta:
-        verbose_name = _("sound label")
-        verbose_name_plural = _("sound labels")
+        verbose_name = _("sound")
+        verbose_name_plural = _("sounds")
         default_permissions = ()
         permissions = (("relabel", _("Can relabel sounds and retrain the model")),)
         indexes = (

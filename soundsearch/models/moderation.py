@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from soundsearch.models.base import Row
 from soundsearch.models.library import Entry
+from soundsearch.models.site_classes import SiteClass
 from soundsearch.text.vocabulary import LABEL_CHOICES
 
 
@@ -29,6 +30,7 @@ class Correction(Authored):
         RELABEL = "relabel", _("relabelled")
         CONFIRM = "confirm", _("confirmed")
         REJECT = "reject", _("rejected")
+        ANSWER = "answer", _("answered")
         UNDO = "undo", _("undone")
         REPLACED = "replaced", _("audio replaced")
         RESTORED = "restored", _("audio restored")
@@ -40,6 +42,8 @@ class Correction(Authored):
     start = models.FloatField(null=True, blank=True)
     end = models.FloatField(null=True, blank=True)
     """With `start`, the time range of a moment. Both are null for a whole sound."""
+    site_class = models.ForeignKey(SiteClass, models.PROTECT, null=True, blank=True)
+    """Set if this is an answer about a class of the site's own. The label is then yes or no."""
     action = models.CharField(_("change"), max_length=8, choices=Action.choices)
     previous = models.CharField(_("from"), max_length=16, blank=True, choices=LABEL_CHOICES)
     label = models.CharField(_("to"), max_length=16, blank=True, choices=LABEL_CHOICES)
@@ -54,18 +58,24 @@ class Correction(Authored):
 
     class Meta:
         verbose_name = _("correction")
-        verbose_name_plural = _("corrections")
+        verbose_name_plural = _("history")
         default_permissions = ()
         constraints = (
             models.UniqueConstraint(
                 fields=["entry"],
-                condition=models.Q(active=True, start=None),
+                condition=models.Q(active=True, start=None, site_class=None),
                 name="soundsearch_one_correction_in_force",
+            ),
+            models.UniqueConstraint(
+                fields=["entry", "site_class"],
+                condition=models.Q(active=True),
+                name="soundsearch_one_answer_in_force",
             ),
         )
 
     def __str__(self) -> str:
-        return f"{self.previous or '–'} → {self.label or '–'}"
+        change = f"{self.previous or '–'} → {self.label or '–'}"
+        return f"{self.site_class}: {change}" if self.site_class_id else change
 
 
 class TrainedModel(Authored):

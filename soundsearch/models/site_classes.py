@@ -17,12 +17,8 @@ class SiteClass(Row):
     )
     published = models.BooleanField(_("published"), default=False)
     space = models.CharField(max_length=16, blank=True)
-    prior = models.BinaryField(default=b"")
-    """The direction that the phrase and the tag give, in that space."""
-    weights = models.BinaryField(default=b"")
-    """The scorer, after learning from the answers."""
     applied = models.BinaryField(default=b"")
-    """The scorer that the memberships follow, or are being brought up to."""
+    """The scorer that the memberships follow, in that space: its direction, then its threshold."""
     applied_up_to = models.BigIntegerField(null=True, blank=True)
     """The last entry done, while that is under way."""
 
@@ -48,3 +44,7 @@ class Membership(Row):
 
     def __str__(self) -> str:
         return f"class {self.site_class_id} of entry {self.entry_id}"
+
+
+def published_classes() -> dict[int, str]:
+    return dict(SiteClass.objects.filter(published=True).values_list("pk", "name"))

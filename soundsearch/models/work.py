@@ -81,6 +81,8 @@ class Sweep(Row):
     """The key of the last sound checked, while a periodic sweep is under way."""
     advanced_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
+    totals = models.JSONField(default=dict)
+    """The counts that take too long on a large library for the status page to make them."""
 
     class Meta:
         default_permissions = ()

@@ -47,6 +47,7 @@ class Criteria:
     page_size: int | None = None
     min_duration: float | None = None
     tag: str | Sequence[str] = ()
+    site_class: str | Sequence[str] = ()
     fields: dict[str, Any] = field(default_factory=dict)
     """The parameters that the host's own fields give."""
     sort: str | None = None
@@ -100,7 +101,11 @@ class Criteria:
             if not set(given) <= allowed.keys():
                 choices = ", ".join(allowed) or _("none are declared")
                 raise SearchError(name, _("Choose one of: {}.").format(choices))
-        for name, values in (("tag", self.tags), *self.fields.items()):
+        for name, values in (
+            ("tag", self.tags),
+            ("site_class", self.site_classes),
+            *self.fields.items(),
+        ):
             if isinstance(values, list | tuple | set) and len(values) > MAX_VALUES:
                 raise SearchError(name, _("Give at most %d values.") % MAX_VALUES)
 
@@ -124,6 +129,10 @@ class Criteria:
     @property
     def tags(self) -> list[str]:
         return [self.tag] if isinstance(self.tag, str) else list(self.tag)
+
+    @property
+    def site_classes(self) -> list[str]:
+        return [self.site_class] if isinstance(self.site_class, str) else list(self.site_class)
 
     @property
     def with_moments(self) -> bool:
@@ -175,4 +184,4 @@ def group_fields() -> dict[str, str]:
 
 def facet_fields() -> dict[str, str]:
     own = {name: f.keyword for name, f in fields.declared().items() if f.is_facet}
-    return {"tag": schema.TAG, **own}
+    return {"site_class": schema.CLASS, "tag": schema.TAG, **own}

@@ -92,6 +92,9 @@ class SearchForm(forms.Form):
         label=_("Length"), required=False, help_text="Only sounds of at least this many seconds."
     )
     tag = RepeatedField(label=_("Tag"), help_text="Only sounds with this tag. Repeat it to narrow.")
+    site_class = RepeatedField(
+        label=_("Class"), help_text="Only sounds of this class of the site's own."
+    )
     ranking = NameField(
         RANKINGS,
         label=_("Ranking"),

@@ -30,6 +30,8 @@ class Page:
     """For each facet that was asked for, its commonest values first."""
     corrected: str | None = None
     """The query that was searched for, if the typed one was misspelt."""
+    site_class: str | None = None
+    """The class of the site's own that follows the query's plus."""
     unknown_words: tuple[str, ...] = ()
     is_described: bool = False
     """Whether sounds were also matched by how they sound."""

@@ -24,6 +24,7 @@ from soundsearch.retrieval import descriptions
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.query import Mode, Reading
 from soundsearch.retrieval.similarity import Example
+from soundsearch.retrieval.site_classes import Typed
 from soundsearch.retrieval.visibility import Viewer
 from soundsearch.retrieval.words import Words, exact_name, without
 
@@ -99,6 +100,15 @@ def by_example(
         else []
     )
     return near, ((near, *steering), by(schema.ID, -1))
+
+
+def with_class(found: Ranking, typed: Typed, index: Index, filters: Condition) -> Ranking:
+    """After a plus, a class of the site's own orders the matches. Alone, it adds its members."""
+    matches = found.matches if typed.is_filter else any_of(found.matches, typed.members)
+    order = (typed.key(index, all_of(matches, filters)), *found.order)
+    return replace(
+        found, matches=matches, order=order, by_sound=any_of(found.by_sound, typed.members)
+    )
 
 
 def comparable(found: Ranking, example: Example) -> Ranking:

@@ -25,7 +25,7 @@ class Hit:
     moment_id: int | None = None
     distance: float | None = None
     matched: str | None = None
-    others_in_group: int | None = None
+    site_classes: tuple[str, ...] = ()
 
     @property
     def item_id(self) -> int:
@@ -61,6 +61,7 @@ class Result:
     others_in_group: int | None = None
     """In a grouped search, how many more matches its group has."""
     allows_excerpts: bool = False
+    site_classes: tuple[str, ...] = ()
 
     @property
     def reference(self) -> str:
@@ -115,8 +116,8 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
                 end,
                 hit.matched,
                 source.result_fields(sound),
-                hit.others_in_group,
-                source.allows_excerpts(sound) if is_own_rule else bool(url),
+                allows_excerpts=source.allows_excerpts(sound) if is_own_rule else bool(url),
+                site_classes=hit.site_classes,
             )
     return results
 

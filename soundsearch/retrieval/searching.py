@@ -15,8 +15,9 @@ from soundsearch.engines.base import Ranked, Unavailable
 from soundsearch.engines.conditions import Condition, Flag, Not, Order, Scored, all_of
 from soundsearch.indexing.sync import follow_host_now
 from soundsearch.models import database
+from soundsearch.models.site_classes import published_classes
 from soundsearch.query_files import storage
-from soundsearch.retrieval import ranking, similarity
+from soundsearch.retrieval import ranking, similarity, site_classes
 from soundsearch.retrieval.counting import Count, Counter
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
 from soundsearch.retrieval.errors import NotAnalysed, SearchUnavailable
@@ -84,12 +85,26 @@ class _Search:
         self.criteria, self.index = criteria, index
         self.viewer = Viewer(request, criteria.within)
         self.example = similarity.example_of(criteria, request)
-        self.reading, self.spelling = self._read(criteria.query)
+        self.published = published_classes()
+        is_read = self.published and not criteria.literal and criteria.ranking != "text"
+        self.typed = site_classes.typed(criteria.query, self.published) if is_read else None
+        self.reading, self.spelling = self._read(self.typed.rest if self.typed else criteria.query)
         self.corrected = self.spelling.corrected
         if self.corrected:
             self.reading, self.spelling = self._read(self.corrected)
+            self.corrected += f" + {self.typed.name}" if self.typed and self.typed.is_filter else ""
         is_filter = self.reading.mode is Mode.CLASS and not self.reading.is_class_alone
         self.filters = filters_of(criteria, self.reading.heard if is_filter else None)
+        if criteria.site_classes:
+            self.filters[site_classes.PARAMETER] = site_classes.having(
+                criteria.site_classes, self.published
+            )
+        if self.typed and self.typed.is_filter:
+            # As before a built-in class, the words must be in the text.
+            self.filters["typed class"], criteria = (
+                self.typed.members,
+                replace(criteria, literal=True),
+            )
         self.ranking = ranking.rank(
             criteria,
             self.reading,
@@ -99,6 +114,8 @@ class _Search:
             self._filtered(),
             self.example,
         )
+        if self.typed:
+            self.ranking = ranking.with_class(self.ranking, self.typed, index, self._filtered())
         if self.example:
             self.ranking = ranking.comparable(self.ranking, self.example)
         self.group = group_fields().get(criteria.group or "")
@@ -128,6 +145,7 @@ class _Search:
             reading=self._as_reported(),
             has_next=len(ranked.entries) > criteria.end,
             corrected=self.corrected,
+            site_class=self.typed.name if self.typed and self.typed.is_filter else None,
             unknown_words=tuple(token.typed for token in self.spelling.unknown),
             is_described=self.ranking.heard is not None,
             marks={"more": example.more, "less": example.less} if example else {},
@@ -140,7 +158,8 @@ class _Search:
     def _read(self, query: str) -> tuple[Reading, Spelt]:
         criteria = self.criteria
         reading = read(query, literal=criteria.literal, baseline=criteria.ranking == "text")
-        if criteria.literal or reading.mode is Mode.BASELINE:
+        is_name = self.typed and not self.typed.is_filter
+        if criteria.literal or reading.mode is Mode.BASELINE or is_name:
             return reading, Spelt(Words(reading.with_class_word))
         return reading, spelt(reading, self.index.items, self.viewer)
 
@@ -211,8 +230,12 @@ class _Search:
 
     def _facet(self, counter: Counter, name: str) -> Any:
         """A field is counted without its own filter, since a further value widens the search."""
-        matches = self._matches("" if name == schema.TAG else name)
-        return counter.facet(matches, facet_fields()[name], FACET_VALUES)
+        if name != site_classes.PARAMETER:
+            matches = self._matches("" if name == schema.TAG else name)
+            return counter.facet(matches, facet_fields()[name], FACET_VALUES)
+        names = {str(pk): title for pk, title in self.published.items()}
+        counts = counter.facet(self._matches(), schema.CLASS, FACET_VALUES) if names else dict
+        return lambda: {names[pk]: count for pk, count in counts().items() if pk in names}
 
     def _hits(self, ranked: Ranked, near: Scored | None) -> list[Hit]:
         shown = slice(self.criteria.offset, self.criteria.end)
@@ -222,6 +245,7 @@ class _Search:
             set(self.index.items.top(all_of(items, why), (), len(items)).items.ids.tolist())
             for why in (self.ranking.by_text, self.ranking.by_sound)
         )
+        own = site_classes.names_by_item(entries) if self.published else {}
         reasons = {(True, True): "both", (True, False): "text", (False, True): "sound"}
         return [
             Hit(
@@ -229,6 +253,7 @@ class _Search:
                 -pk if pk < 0 else None,
                 max(1 - similarity[pk], 0) if near else None,
                 reasons.get((pk in by_text, pk in by_sound)),
+                tuple(own.get(pk, ())),
             )
             for pk, entry in zip(items.ids.tolist(), entries, strict=True)
         ]

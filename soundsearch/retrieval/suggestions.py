@@ -6,6 +6,7 @@ from django.http import HttpRequest
 
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import Has, all_of
+from soundsearch.models.site_classes import published_classes
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.query import read
 from soundsearch.retrieval.searching import searching
@@ -25,7 +26,8 @@ def suggest(query: str, *, request: HttpRequest | None = None) -> list[str]:
     if (last := _LAST_WORD.search(query)) is None:
         return []
     before, start = query[: last.start()], words.fold(last[0])
-    classes = [name for name in CLASSES if name.startswith(start)]
+    names = (*CLASSES, *(name.lower() for name in published_classes().values()))
+    classes = [name for name in names if words.fold(name).startswith(start)][:SUGGESTIONS]
     if before.rstrip().endswith("+") and classes:
         return [before + name for name in classes]
     reading, viewer = read(before, literal=True), Viewer(request)

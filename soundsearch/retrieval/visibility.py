@@ -24,8 +24,16 @@ class Viewer:
     Sounds are named by their numbers in the index: see `schema.SOUND`.
     """
 
-    def __init__(self, request: HttpRequest | None, within: QuerySet[Any] | None = None) -> None:
-        sounds = get_source().visible(request or anonymous_request())
+    def __init__(
+        self,
+        request: HttpRequest | None,
+        within: QuerySet[Any] | None = None,
+        *,
+        sounds: QuerySet[Any] | None = None,
+    ) -> None:
+        """`sounds` takes the place of the visible ones, as for a moderator."""
+        if sounds is None:
+            sounds = get_source().visible(request or anonymous_request())
         if within is not None:
             sounds = sounds.filter(pk__in=within.values("pk"))
         if not has_integer_keys():

@@ -116,6 +116,12 @@ def plain_words(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(word for word in words if 1 < len(word) <= _MAX_LETTERS))
 
 
+@lru_cache(maxsize=4096)
+def name_stems(name: str) -> Phrase:
+    """What every way of typing a name has in common."""
+    return _stems(name.lower())
+
+
 def without_extension(name: str) -> str:
     return _EXTENSION.sub("", name)
 

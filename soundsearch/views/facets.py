@@ -47,7 +47,8 @@ class ActiveFilter:
 
 
 def facets(page: Page, links: Links) -> list[Facet]:
-    found, model = [Facet(_("Tags"), _choices(page, links, "tag", {}), [])], get_source().model
+    built_in, model = {"site_class": _("Classes"), "tag": _("Tags")}, get_source().model
+    found = [Facet(label, _choices(page, links, name, {}), []) for name, label in built_in.items()]
     for name, field in fields.declared().items():
         if not field.is_facet:
             continue
@@ -83,9 +84,14 @@ def _active(page: Page, links: Links) -> Iterator[tuple[str, dict[str, Any]]]:
         yield _("from %g s") % criteria.min_duration, {"min_duration": None}
     if not criteria.moments:
         yield _("whole sounds"), {"moments": None}
+    if page.site_class:
+        yield page.site_class, {"query": criteria.query.rpartition("+")[0].strip()}
     if criteria.ids is not None:
         yield _("chosen sounds"), {"ids": None}
-    labels: dict[str, tuple[Any, dict[str, Any]]] = {"tag": (_("Tag"), {})}
+    labels: dict[str, tuple[Any, dict[str, Any]]] = {
+        "tag": (_("Tag"), {}),
+        "site_class": (_("Class"), {}),
+    }
     labels |= {name: (f.label, f.titles(model)) for name, f in field_parameters().items()}
     for name, (label, titles) in labels.items():
         pattern = {"min": _("%(label)s from %(value)s"), "max": _("%(label)s up to %(value)s")}.get(

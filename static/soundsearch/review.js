@@ -2,26 +2,31 @@
 
 const form = document.querySelector(".ss-review");
 const play = () => form.querySelector(".ss-play")?.click();
-let submitted = false;
 
-// A second key before the next sound appears would be a second decision on the same sound.
-form.addEventListener("submit", (event) => {
-  if (submitted) event.preventDefault();
-  submitted = true;
-});
-window.addEventListener("pageshow", () => (submitted = false));
+// On a keyboard without Latin letters, a key is known by its place.
+function keyOf({ key, code }) {
+  const place = /^(?:Key|Digit)(.)$/.exec(code)?.[1];
+  return (/^[a-z0-9]$/i.test(key) ? key : (place ?? key)).toLowerCase();
+}
 
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  if (event.target.closest("input, select, textarea")) return;
-  const key = event.key.toLowerCase();
-  const pressesControl = key === " " || key === "enter";
-  if (pressesControl && event.target.closest("a, button, [role=slider]")) return;
-  const button = [...form.querySelectorAll("[data-key]")].find((b) => b.dataset.key === key);
-  if (key === " ") play();
-  else if (button) button.click();
-  else return;
-  event.preventDefault();
-});
+document.addEventListener(
+  "keydown",
+  (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    if (event.target.closest("input:not([type=checkbox]), select, textarea")) return;
+    const key = keyOf(event);
+    const control = event.target.closest("a, button, input, [role=slider]");
+    // A click on Play leaves the focus there, and Enter must still confirm.
+    const isPlayer = control?.closest(".ss-review .ss-player");
+    if (control && (key === " " || (key === "enter" && !isPlayer))) return;
+    const button = [...document.querySelectorAll("[data-key]")].find((b) => b.dataset.key === key);
+    if (key === " ") play();
+    else if (button) button.click();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
 
 if ("autoplay" in form.dataset) play();

@@ -122,7 +122,7 @@ def test_bad_files_stop_no_batch_and_stay_findable(library):
     assert {problem["title"]: problem["reason"] for problem in now["problems"]} == {
         "take empty": "The file is empty.",
         "take silent": "The file holds only silence.",
-        "take text": "The file is not audio in a supported format, or its header is damaged.",
+        "take text": "The file is not audio. It holds text.",
     }
     assert search("take").count == 4
 

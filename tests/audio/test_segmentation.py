@@ -151,7 +151,9 @@ def test_cut_keeps_the_sources_rate_channels_and_samples(run, tmp_path, codec):
 
 def test_the_command_prints_another_programs_format(tmp_path, capsys):
     (tmp_path / "a.wav").write_bytes(wav(scene(5, (2, "door"))))
-    assert main(["segment", str(tmp_path / "a.wav"), "--format", "audacity"]) == 0
+    assert (
+        main(["segment", str(tmp_path / "a.wav"), "--format", "audacity", "--encoder", "none"]) == 0
+    )
     assert capsys.readouterr().out.endswith("\timpact\n")
 
 

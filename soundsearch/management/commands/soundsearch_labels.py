@@ -8,8 +8,9 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.core.management.base import CommandError, CommandParser
 
 from soundsearch.labelling import label_files
+from soundsearch.labelling.label_export import export
 from soundsearch.management import base
-from soundsearch.models import Correction, Entry
+from soundsearch.models import Entry
 
 
 class Command(base.Command):
@@ -19,12 +20,13 @@ class Command(base.Command):
         parser.add_argument("action", choices=["export", "import"])
         parser.add_argument("file", nargs="?", type=Path, help="export prints, if this is left out")
         parser.add_argument("--apply", action="store_true", help="import only previews without it")
+        parser.add_argument("--all", action="store_true", help="export the model's labels too")
         parser.add_argument("--user", help="the username to record as the author of an import")
 
     def handle(self, *args: Any, action: str, file: Path | None, **options: Any) -> None:
         try:
             if action == "export":
-                self._export(file)
+                self._export(file, options["all"])
             elif file is None:
                 raise CommandError("Name the file to import.")
             else:
@@ -34,14 +36,16 @@ class Command(base.Command):
         except label_files.BadRows as error:
             raise CommandError(f"Nothing was imported.\n{error}") from error
 
-    def _export(self, file: Path | None) -> None:
-        text = label_files.export(Correction.objects.all())
+    def _export(self, file: Path | None, with_predictions: bool) -> None:
+        pieces = export(Entry.objects.all(), with_predictions=with_predictions)
         if file:
-            file.write_bytes(text.encode())
+            with file.open("w", encoding="utf-8", newline="") as opened:
+                opened.writelines(pieces)
         else:
             if isinstance(sys.stdout, io.TextIOWrapper):  # An export is UTF-8 in any locale.
                 sys.stdout.reconfigure(encoding="utf-8")
-            self.stdout.write(text.removeprefix("\ufeff"))
+            for piece in pieces:
+                self.stdout.write(piece.removeprefix("\ufeff"), ending="")
 
     def _import(self, file: Path, apply: bool, username: str | None) -> None:
         try:
@@ -50,12 +54,16 @@ class Command(base.Command):
             raise CommandError(f"There is no user {username!r}.") from error
         with file.open("rb") as opened:
             data = opened.read(label_files.MAX_BYTES + 1)
-        changes, unchanged = label_files.preview(data, Entry.objects.all())
+        changes, unchanged, conflicts = label_files.preview(data, Entry.objects.all())
         for change in changes:
             target = change.target
             span = "" if target.start is None else f" {target.start:g} to {target.end:g} s"
             self.stdout.write(f"{change.title!r}{span}: {change.previous or '-'} -> {change.label}")
+        for conflict in conflicts:
+            self.stdout.write(f"Left out. {conflict!r}")
         if apply:
             label_files.apply(changes, user or None)
         verb = "Changed" if apply else "With --apply, this would change"
-        self.stdout.write(f"{verb} {len(changes)} labels. {unchanged} were in force already.")
+        self.stdout.write(
+            f"{verb} {len(changes)} labels. {unchanged} were in force already, or not edited."
+        )

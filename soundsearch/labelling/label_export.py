@@ -1,0 +1,111 @@
+"""Write labels as CSV, with a stamp on each row that says what it was when it was written."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from classifier.tables import as_text
+from classifier.taxonomy import LABELS
+from soundsearch.labelling.corrections import ANSWERS, REJECTED
+from soundsearch.models import Correction, Entry, Moment
+from soundsearch.sources import get_source
+
+_COLUMNS = (
+    "id",
+    "title",
+    "start",
+    "end",
+    "label",
+    "author",
+    "time",
+    "class",
+    "probability",
+    "stamp",
+)
+_CODES = (*LABELS, REJECTED, *ANSWERS)
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Stamp:
+    revision: int
+    """The correction that the row showed, or 0 for the model's label."""
+    label: str
+    audio: str
+    times: tuple[str, ...]
+
+    def __str__(self) -> str:
+        """Nothing in it looks like a label, a number or a date to a spreadsheet or its user."""
+        times = (time.replace(".", "p") for time in self.times)
+        return "_".join([f"r{self.revision}", str(_CODES.index(self.label)), self.audio, *times])
+
+    @classmethod
+    def parse(cls, text: str) -> "Stamp | None":
+        parts = re.fullmatch(
+            r"r(\d{1,18})_(\d\d?)_(\w{0,8}?)_(\d+p\d+|)_(\d+p\d+|)", text, re.ASCII
+        )
+        if parts is None or int(parts[2]) >= len(_CODES):
+            return None
+        times = tuple(time.replace("p", ".") for time in parts.group(4, 5))
+        return cls(int(parts[1]), _CODES[int(parts[2])], parts[3], times)
+
+
+def times_of(span: Any) -> tuple[str, ...]:
+    # Four decimals cannot be taken for a thousands separator.
+    return tuple("" if time is None else f"{time:.4f}" for time in (span.start, span.end))
+
+
+def export(entries: QuerySet[Entry], *, with_predictions: bool = False) -> Iterator[str]:
+    """The file in pieces. It starts with the byte-order mark that Excel needs to read accents."""
+    yield "\ufeff" + _lines([_COLUMNS])
+    if not with_predictions:
+        entries = entries.filter(pk__in=Correction.objects.filter(active=True).values("entry"))
+    source, last = get_source(), 0
+    while batch := entries.filter(pk__gt=last).order_by("pk")[:_BATCH]:
+        by_id = {entry.pk: entry for entry in batch}
+        sounds, last = source.sounds().in_bulk([entry.sound_id for entry in batch]), max(by_id)
+        rows = _corrections(by_id) + (_predictions(by_id) if with_predictions else [])
+        yield _lines(
+            [str(sound.pk), source.title(sound), *cells]
+            for pk, cells in sorted(rows, key=lambda row: (row[0], float(row[1][0] or -1)))
+            if (sound := sounds.get(by_id[pk].sound_id))
+        )
+
+
+def _corrections(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
+    rows = []
+    in_force = Correction.objects.filter(entry__in=list(entries), active=True)
+    for each in in_force.select_related("site_class").order_by("pk"):
+        label, entry = each.label or REJECTED, entries[each.entry_id or 0]
+        stamp = Stamp(each.pk, label, entry.audio_digest[:8], times_of(each))
+        about = [
+            each.author,
+            each.made_at.isoformat(timespec="seconds"),
+            str(each.site_class or ""),
+        ]
+        rows.append((entry.pk, [*stamp.times, label, *about, "", str(stamp)]))
+    return rows
+
+
+def _predictions(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
+    moments = Moment.objects.filter(entry__in=list(entries), within=None).defer("peaks")
+    found: list[tuple[Entry, Entry | Moment, tuple[str, ...]]]
+    found = [(entry, entry, ("", "")) for entry in entries.values()]
+    found += [(entries[moment.entry_id], moment, times_of(moment)) for moment in moments]
+    return [
+        (entry.pk, [*times, row.label, "", "", "", f"{row.probability:.3f}", str(stamp)])
+        for entry, row, times in found
+        if row.label and not row.revision
+        for stamp in [Stamp(0, row.label, entry.audio_digest[:8], times)]
+    ]
+
+
+def _lines(rows: Iterable[Iterable[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(as_text, row) for row in rows)
+    return text.getvalue()

@@ -1,0 +1,69 @@
+"""Which sounds and moments have the site's published classes. An answer outranks the scorer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from django.db.models import Q
+
+from soundsearch.models import (
+    HALVES,
+    Correction,
+    Membership,
+    SiteClass,
+    Vector,
+    changes,
+    database,
+    unpacked,
+)
+from soundsearch.models.encoder import identity
+from soundsearch.models.lookups import id_list
+
+Member = tuple[int, int, int | None]
+"""The ids of a class, an entry and perhaps a moment."""
+
+
+def update(entry_ids: Sequence[int], classes: Sequence[SiteClass] | None = None) -> None:
+    """Call inside the transaction that changed a vector or an answer."""
+    if classes is None:
+        classes = list(SiteClass.objects.using(database()).filter(published=True))
+    if not classes:
+        return
+    stored = Membership.objects.using(database()).filter(
+        entry__in=id_list(entry_ids), site_class__in=classes
+    )
+    known = {row[1:]: row[0] for row in stored.values_list("pk", "site_class", "entry", "moment")}
+    wanted = _members(entry_ids, [each for each in classes if each.published])
+    new, gone = wanted - known.keys(), known.keys() - wanted
+    if gone:
+        Membership.objects.filter(pk__in=id_list(known[member] for member in gone)).delete()
+    Membership.objects.bulk_create(Membership(None, *member) for member in new)
+    changes.record(sorted({entry for _, entry, _ in new | gone}))
+
+
+def _members(entry_ids: Sequence[int], classes: list[SiteClass]) -> set[Member]:
+    space = identity().space or "none"
+    vectors = Vector.objects.using(database()).filter(embedding_space=space)
+    columns = ("entry", "moment__entry", "moment", "embedding")
+    rows = [
+        row
+        for own in (Q(entry__in=id_list(entry_ids)), Q(moment__entry__in=id_list(entry_ids)))
+        for row in vectors.filter(own).values_list(*columns)
+    ]
+    found: set[Member] = set()
+    if rows and (scored := [each for each in classes if each.space == space]):
+        items = unpacked(b"".join(row[3] for row in rows), HALVES).reshape(len(rows), -1)
+        scorers = np.stack([unpacked(each.applied) for each in scored])
+        # The last column of an item is its hubness, and that of a scorer its threshold.
+        is_member = items[:, :-1] @ scorers[:, :-1].T - items[:, -1:] >= scorers[:, -1]
+        for row, column in np.argwhere(is_member).tolist():
+            entry, recording, moment, _ = rows[row]
+            found.add((scored[column].pk, entry or recording, moment))
+    answers = Correction.objects.using(database()).filter(
+        entry__in=id_list(entry_ids), site_class__in=classes, active=True
+    )
+    for site_class, entry, label in answers.values_list("site_class", "entry", "label"):
+        if label == "yes":
+            found.add((site_class, entry, None))
+        else:
+            found = {member for member in found if member[:2] != (site_class, entry)}
+    return found

@@ -1,0 +1,1 @@
+"""Let moderators teach a site its own classes, and publish them."""
