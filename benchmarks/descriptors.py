@@ -3,16 +3,15 @@
 import numpy as np
 from scipy.stats import spearmanr
 
-from benchmarks import SOUNDS
+from benchmarks import SOUNDS, report, size
 from benchmarks.essentia_peer import Peer
-from classifier.evaluation.findings import Table
 from classifier.papers import descriptors
 from classifier.training.dataset import read_dataset
 from classifier.training.extraction import read_samples
 
 
 def main() -> None:
-    clips = read_dataset(SOUNDS / "events")[::15]
+    clips = read_dataset(SOUNDS / "events")[:: size(15, 500)]
     frames = np.concatenate(
         [descriptors.framed(read_samples(c.path, descriptors.RATE)) for c in clips]
     )
@@ -27,7 +26,7 @@ def main() -> None:
         ranks = [spearmanr(a, b).statistic for a, b in zip(mine.T, theirs.T, strict=True)]
         error = np.median(np.abs(mine - theirs) / (np.abs(theirs) + 1e-12))
         rows[name] = {"lowest rank correlation": min(ranks), "median relative difference": error}
-    print(Table(f"{len(frames):,} frames of {len(clips)} clips", rows).text())
+    report(f"{len(frames):,} frames of {len(clips)} clips", rows)
 
 
 if __name__ == "__main__":

@@ -9,16 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import SOUNDS
-from benchmarks.out_of_fold import fold_models
+from benchmarks import SOUNDS, report, size
+from benchmarks.out_of_fold import base_set
 from classifier.analysis import analyse
-from classifier.evaluation.findings import Table
+from classifier.encoder.fetching import fetch
+from classifier.encoder.folders import DEFAULT_ENCODER
 from classifier.models.model import Prediction
 from classifier.taxonomy import GAVER_EVENTS, KINDS, kind_of
 from classifier.training.augmentation import active_rms
 from classifier.training.dataset import read_dataset
 from classifier.training.extraction import in_parallel, read_samples
-from classifier.training.training_set import load_training_set
+from classifier.training.fitting import train_model
 from demo.synthesis import RATE, wav
 from tests.sounds import encode
 
@@ -46,7 +47,9 @@ CONDITIONS: dict[str, Callable[[np.ndarray, int], bytes]] = {
 def features(path: Path, seed: int) -> np.ndarray:
     samples = 0.8 * read_samples(path, RATE)
     files = (io.BytesIO(condition(samples, seed)) for condition in CONDITIONS.values())
-    return np.stack([analyse(file).features for file in files])
+    return np.stack(
+        [analyse(file, encoder=fetch(DEFAULT_ENCODER)).encoder_features for file in files]
+    )
 
 
 def scores(labels: np.ndarray, predictions: list[Prediction]) -> dict[str, float]:
@@ -56,38 +59,31 @@ def scores(labels: np.ndarray, predictions: list[Prediction]) -> dict[str, float
     )
     true_kinds = np.array(list(map(kind_of, labels)))
     return {
-        **{f"{kind} recall": np.mean(kinds[true_kinds == kind] == kind) for kind in KINDS},
-        "11 events, balanced": np.mean([np.mean(events[labels == e] == e) for e in GAVER_EVENTS]),
+        **{
+            f"{kind} recall": np.mean(kinds[true_kinds == kind] == kind)
+            for kind in KINDS
+            if kind in true_kinds
+        },
+        "11 events, balanced": np.mean(
+            [np.mean(events[labels == e] == e) for e in GAVER_EVENTS if e in labels]
+        ),
     }
 
 
 def main() -> None:
-    clips = read_dataset(SOUNDS / "events")
-    calls = [(clip.path, number) for number, clip in enumerate(clips)]
+    """The last fold, under a model of the others."""
+    clips, examples = read_dataset(SOUNDS / "events"), base_set()
+    is_held_out = examples.folds == max(examples.folds)
+    model = train_model(examples[~is_held_out])
+    test = examples[is_held_out & examples.original]
+    test = test[np.arange(len(test)) % size(1, 10) == 0]
+    calls = [(clips[number].path, number) for number in test.clips]
     altered = np.stack(list(in_parallel(features, calls, "Altering")))
-    folds = list(fold_models(load_training_set()))
-    labels = np.concatenate([test.labels for _, test in folds])
     rows = {
-        name: scores(
-            labels,
-            [p for model, test in folds for p in model.predict(altered[test.clips, n], test.key)],
-        )
-        for n, name in enumerate(CONDITIONS)
+        name: scores(test.labels, model.predict(altered[:, number], test.key))
+        for number, name in enumerate(CONDITIONS)
     }
-    print(Table("Held-out clips", rows).text())
-    guesses = [p for model, test in folds for p in model.predict(test.features, test.key)]
-    seconds = [float(clips[n].details["seconds"]) for _, test in folds for n in test.clips]
-    music = [
-        (s >= 5, p.kind == "music")
-        for s, p, label in zip(seconds, guesses, labels, strict=True)
-        if label == "music"
-    ]
-    for name, is_long in (("5 s or more", True), ("under 5 s", False)):
-        right = [hit for long, hit in music if long == is_long]
-        print(f"Music recall, {len(right)} clips of {name}: {np.mean(right):.3f}")
-    others = read_dataset(SOUNDS / "esc10")
-    share = np.mean([analyse(clip.path).prediction.kind == "environmental" for clip in others])
-    print(f"ESC-10 clips that the shipped model calls environmental: {share:.3f}")
+    report(f"{len(test)} held-out clips", rows)
 
 
 if __name__ == "__main__":

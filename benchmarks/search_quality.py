@@ -1,13 +1,15 @@
 """Table 6 of Roma et al., through the app's own search, with out-of-fold predictions.
 
-A result is relevant if the dataset gives its clip the class asked for.
+A result is relevant if the dataset gives its clip the class asked for. The argument is the
+classifier: `default`, `light` or `paper`.
 """
 
-from benchmarks import SOUNDS
+import sys
+
+from benchmarks import SOUNDS, report
 from benchmarks.library import freesound_texts
-from benchmarks.out_of_fold import fold_models
+from benchmarks.out_of_fold import base_set, fold_models
 from benchmarks.site import temporary_site
-from classifier.evaluation.findings import Table
 from classifier.features import feature_set
 from classifier.taxonomy import GAVER_EVENTS
 from classifier.training.dataset import Clip, read_dataset
@@ -39,7 +41,7 @@ def top_ten(clips: list[Clip], query: str, ranking: str) -> tuple[int, int]:
     return sum(clips[result.id - 1].label == query.split("+")[1] for result in found), len(found)
 
 
-def report(clips: list[Clip], method: str) -> None:
+def score(clips: list[Clip], method: str) -> None:
     from soundsearch import search
 
     for title, queries in QUERIES.items():
@@ -51,13 +53,8 @@ def report(clips: list[Clip], method: str) -> None:
             names = ("content relevant", "content shown", "text relevant", "text shown")
             possible = min(10, search(word, literal=True, ids=ids).count)
             rows[query] = {"possible": possible, **dict(zip(names, counts, strict=True))}
-        rows["total"] = total = {
-            name: sum(row[name] for row in rows.values()) for name in rows[query]
-        }
-        print(Table(f"{title}, {method}", rows).text())
-        print(
-            f"content precision {total['content relevant'] / max(total['content shown'], 1):.3f}\n"
-        )
+        rows["total"] = {name: sum(row[name] for row in rows.values()) for name in rows[query]}
+        report(f"{title}, {method}", rows, measure="content relevant" if "twelve" in title else "")
 
 
 def share_with_class_words() -> None:
@@ -73,23 +70,29 @@ def share_with_class_words() -> None:
         print(f"Of {len(texts):,} Freesound texts, {share:.1%} have {name}.")
 
 
-def main() -> None:
+def main(method: str = "default") -> None:
     from soundsearch.indexing.reconciling import reconcile
-    from tests.hosts.plain.models import Sound
+    from tests.hosts.freesound.models import Sound
 
     clips = read_dataset(SOUNDS / "events")
     Sound.objects.bulk_create(
-        Sound(pk=number, title=clip.details["title"], seconds=clip.details["seconds"])
+        Sound(
+            pk=number,
+            original_filename=clip.details["title"],
+            duration=clip.details["seconds"],
+            moderation_state="OK",
+        )
         for number, clip in enumerate(clips, 1)
     )
     reconcile()
-    label_entries(load_training_set(), "ridge")
-    report(clips, "default model")
-    label_entries(extract_training_set(clips, feature_set("roma2010")), "svm")
-    report(clips, "the paper's method")
+    if method == "paper":
+        label_entries(extract_training_set(clips, feature_set("roma2010")), "svm")
+    else:
+        label_entries({"default": base_set, "light": load_training_set}[method](), "ridge")
+    score(clips, method)
     share_with_class_words()
 
 
 if __name__ == "__main__":
-    with temporary_site():
-        main()
+    with temporary_site(ENCODER=None):
+        main(*sys.argv[1:])

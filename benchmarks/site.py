@@ -12,6 +12,8 @@ import django
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
+from django.http import HttpRequest
+from django.test import RequestFactory
 from tqdm import tqdm
 
 from classifier.encoder.fetching import fetch
@@ -89,3 +91,12 @@ def analyse_all() -> None:
 
     for pk in tqdm(list(Job.objects.values_list("pk", flat=True)), "Analysing", disable=None):
         app.tasks["soundsearch.analyse"].apply([pk], throw=True)
+
+
+def moderators_request() -> HttpRequest:
+    from django.contrib.auth.models import User
+
+    request = RequestFactory().get("/")
+    defaults = {"is_staff": True, "is_superuser": True}
+    request.user = User.objects.get_or_create(defaults, username="moderator")[0]
+    return request

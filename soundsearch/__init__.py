@@ -5,13 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from soundsearch.indexing.entry_points import enqueue, relabel
-    from soundsearch.retrieval import Results, search, similar, suggest, suggest_tags, timeline
+    from soundsearch.retrieval import (
+        Results,
+        export,
+        query_vector,
+        rerank,
+        search,
+        similar,
+        suggest,
+        suggest_tags,
+        timeline,
+    )
     from soundsearch.signals import sound_classified, sound_relabelled
 
 __all__ = [
     "Results",
     "enqueue",
+    "export",
+    "query_vector",
     "relabel",
+    "rerank",
     "search",
     "similar",
     "sound_classified",
@@ -22,16 +35,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "enqueue": "indexing.entry_points",
-    "Results": "retrieval",
-    "search": "retrieval",
-    "suggest": "retrieval",
-    "suggest_tags": "retrieval",
-    "similar": "retrieval",
-    "timeline": "retrieval",
-    "relabel": "indexing.entry_points",
-    "sound_classified": "signals",
-    "sound_relabelled": "signals",
+    **dict.fromkeys(__all__, "retrieval"),
+    **dict.fromkeys(["enqueue", "relabel"], "indexing.entry_points"),
+    **dict.fromkeys(["sound_classified", "sound_relabelled"], "signals"),
 }
 
 

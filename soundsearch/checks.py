@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -199,6 +200,18 @@ def _check_database(source: SoundSource) -> Iterator[Error]:
         yield Error(
             "The pgvector back end needs PostgreSQL.",
             'Remove SOUNDSEARCH["VECTOR_BACKEND"].',
+            id="soundsearch.E007",
+        )
+    if source.options.SEARCH_ENGINE and source.options.VECTOR_BACKEND != "pgvector":
+        yield Error(
+            "With OpenSearch, the vectors are kept in PostgreSQL.",
+            'Set SOUNDSEARCH["VECTOR_BACKEND"] to "pgvector".',
+            id="soundsearch.E007",
+        )
+    if source.options.SEARCH_ENGINE and not find_spec("opensearchpy"):
+        yield Error(
+            "OpenSearch's client is not installed.",
+            "Install django-soundsearch with its extra `opensearch`.",
             id="soundsearch.E007",
         )
     if router.db_for_write(source.model) != database():

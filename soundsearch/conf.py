@@ -43,6 +43,11 @@ def _is_texts(value: Any) -> bool:
     return isinstance(value, list | tuple | set) and all(isinstance(item, str) for item in value)
 
 
+def _is_urls(value: Any) -> bool:
+    urls = [value] if isinstance(value, str) else value or []
+    return _is_texts(urls) and all(url.startswith(("http://", "https://")) for url in urls)
+
+
 def _is_synonyms(value: Any) -> bool:
     return isinstance(value, Mapping) and all(
         isinstance(word, str) and _is_texts(others) for word, others in value.items()
@@ -106,6 +111,9 @@ class Options:
     API_PERMISSIONS: Sequence[str] | None = _option(
         None, "a list of dotted paths", lambda value: value is None or _is_texts(value)
     )
+    SEARCH_ENGINE: str | Sequence[str] | None = _option(
+        None, "the URL of an OpenSearch node, a list of them, or None", _is_urls
+    )
     VECTOR_BACKEND: str = _option(
         "exact", '"exact" or "pgvector"', lambda value: value in ("exact", "pgvector")
     )
@@ -147,7 +155,8 @@ def problems() -> Iterator[tuple[str, str]]:
             hint = f"Did you mean {close[0]!r}?" if close else f"Use one of {', '.join(_RULES)}."
             yield f"SOUNDSEARCH has the unknown key {key!r}.", hint
         elif not _RULES[key][1](value):
-            yield f"SOUNDSEARCH[{key!r}] cannot be {value!r}.", f"Make it {_RULES[key][0]}."
+            shown = "that" if key == "SEARCH_ENGINE" else repr(value)  # A URL may hold a password.
+            yield f"SOUNDSEARCH[{key!r}] cannot be {shown}.", f"Make it {_RULES[key][0]}."
 
 
 _checked: tuple[dict[str, Any], Options] | None = None

@@ -11,6 +11,8 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import urlopen
 
 from tests import needs
 
@@ -128,4 +130,53 @@ class PostgreSQL:
 
     def __exit__(self, *error):
         self.stop()
+        shutil.rmtree(self.folder)
+
+
+class OpenSearch(Process):
+    """A node with no security plugin. One that joins a `leader` only holds data."""
+
+    def __init__(self, leader=None):
+        program = os.environ.get("OPENSEARCH") or needs.program("opensearch")
+        self.folder, self.port, self.transport = Path(tempfile.mkdtemp()), free_port(), free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
+        settings = {
+            "node.name": f"node-{self.port}",
+            "node.roles": ["data"] if leader else ["cluster_manager", "data"],
+            "network.host": "127.0.0.1",
+            "http.port": self.port,
+            "transport.port": self.transport,
+            "path.data": str(self.folder / "data"),
+            "path.logs": str(self.folder),
+            "discovery.seed_hosts": [f"127.0.0.1:{(leader or self).transport}"],
+            "cluster.initial_cluster_manager_nodes": [f"node-{(leader or self).port}"],
+            "cluster.routing.allocation.disk.threshold_enabled": False,
+        }
+        files = {
+            "opensearch.yml": json.dumps(settings),
+            "jvm.options": "-Xmx2g\n-XX:+UseSerialGC\n21-:-javaagent:agent/opensearch-agent.jar\n",
+            "log4j2.properties": "rootLogger.level = warn\n",
+        }
+        for name, text in files.items():
+            (self.folder / name).write_text(text)
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        folders = dict.fromkeys(["OPENSEARCH_PATH_CONF", "OPENSEARCH_TMPDIR"], str(self.folder))
+        # conda-forge puts Java beside the program, and otherwise sets this only on activation.
+        java = Path(program).parents[1] / "lib/jvm"
+        home = {"OPENSEARCH_JAVA_HOME": str(java)} if java.exists() else {}
+        super().__init__(program, **folders, **home)
+
+    def start(self):
+        super().start(user=self.user)
+        wait_for(lambda: is_listening(self.port) or self.process.poll(), 180)
+        self.wait_for_health("yellow")
+
+    def wait_for_health(self, status, nodes=">=1"):
+        wanted = urlencode({"wait_for_status": status, "wait_for_nodes": nodes, "timeout": "90s"})
+        urlopen(f"{self.url}/_cluster/health?{wanted}").close()
+
+    def __exit__(self, *error):
+        self.kill()
         shutil.rmtree(self.folder)

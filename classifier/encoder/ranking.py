@@ -34,6 +34,10 @@ def centre(seeds: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return unit(np.exp(_SEED_SHARPNESS * (scores - scores.max())) @ seeds)
 
 
+def final_scores(first: np.ndarray, agreement: np.ndarray) -> np.ndarray:
+    return first + _FEEDBACK_WORTH * agreement
+
+
 def with_feedback(
     first: np.ndarray, agreement: np.ndarray, best: float, bar: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -41,6 +45,6 @@ def with_feedback(
 
     The further the `best` seed is above the cut-off `bar`, the more results are admitted.
     """
-    final = first + _FEEDBACK_WORTH * agreement
+    final = final_scores(first, agreement)
     margin = min(_MARGIN_SHARE * (best - bar), _WIDEST_MARGIN)
     return final, final >= FINAL_CUT_OFF + (bar - _CUT_OFF) - margin

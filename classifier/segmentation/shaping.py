@@ -25,7 +25,7 @@ def features_within(moment: Moment, cells: list[Moment]) -> np.ndarray | None:
     if len(inside) == 1:
         return inside[0].features
     weights = [min(c.end, moment.end) - max(c.start, moment.start) for c in inside]
-    return np.average([c.features for c in inside], axis=0, weights=weights).astype(np.float32)  # type: ignore[arg-type]
+    return np.average([c.features for c in inside], axis=0, weights=weights).astype(np.float32)
 
 
 def _overlapping(moment: Moment, cells: list[Moment]) -> list[Moment]:

@@ -89,5 +89,5 @@ class CorrectionAdmin(ModeratorAdmin):
             )
             messages.success(request, message % {"count": len(undone), "names": ", ".join(names)})
         if refused:
-            message = _("Only a correction in force can be undone. Not in force: %d.")
-            messages.warning(request, message % refused)
+            refusal = _("Only a correction in force can be undone. Not in force: %d.")
+            messages.warning(request, refusal % refused)

@@ -125,8 +125,8 @@ class _LabelledAdmin(ModeratorAdmin):
             names = ", ".join([*titles, *["…"] * (len(left) > _NAMED)])
             messages.warning(request, message % {"count": len(left), "names": names})
         if gone := len(set(ticked) - rows.keys()):
-            message = _("%d of the selected had been changed or deleted before this arrived.")
-            messages.warning(request, message % gone)
+            missed = _("%d of the selected had been changed or deleted before this arrived.")
+            messages.warning(request, missed % gone)
 
 
 def _corrected(request: HttpRequest, row: Any, label: str | None) -> bool:

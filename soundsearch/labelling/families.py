@@ -33,7 +33,8 @@ def representatives(queue: QuerySet[Entry], skipped: Sequence[int], count: int =
     is_open = (vectors @ known.T).max(axis=1, initial=0) < _KNOWN
     is_kin = (vectors @ vectors.T >= ALIKE) & (labels[:, None] == labels)
     # Confident errors count too, though less than the model's own doubts.
-    worth, found = 0.5 + np.minimum(doubts, 1.5), []
+    worth = 0.5 + np.minimum(doubts, 1.5)
+    found: list[int] = []
     while len(found) < count:
         sizes = is_open * (is_kin @ is_open.astype(np.float32))
         best = (is_open * (sizes >= _SMALLEST) * (is_kin @ (worth * is_open))).argmax()

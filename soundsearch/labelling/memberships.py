@@ -36,7 +36,9 @@ def update(entry_ids: Sequence[int], classes: Sequence[SiteClass] | None = None)
     new, gone = wanted - known.keys(), known.keys() - wanted
     if gone:
         Membership.objects.filter(pk__in=id_list(known[member] for member in gone)).delete()
-    Membership.objects.bulk_create(Membership(None, *member) for member in new)
+    Membership.objects.bulk_create(
+        Membership(site_class_id=c, entry_id=e, moment_id=m) for c, e, m in new
+    )
     changes.record(sorted({entry for _, entry, _ in new | gone}))
 
 

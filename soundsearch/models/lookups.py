@@ -1,6 +1,7 @@
 """Look up many ids in one query. The ORM's `in` takes longer to prepare than to run."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.apps import apps
 from django.db import connections
@@ -22,7 +23,7 @@ def id_list(ids: Iterable[int]) -> RawSQL:
 
 
 def has_integer_keys() -> bool:
-    key = apps.get_model("soundsearch", "Entry")._meta.get_field("sound").target_field
+    key: Any = apps.get_model("soundsearch", "Entry")._meta.get_field("sound")
     # A child model's key is a link to its parent's.
     while key.is_relation:
         key = key.target_field

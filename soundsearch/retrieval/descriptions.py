@@ -103,6 +103,14 @@ def hear(
     return Heard(reduce(Scored.__or__, scored), reduce(Scored.__or__, scored[: len(found)]))
 
 
+def centre_of(seeds: Scored) -> np.ndarray | None:
+    """What these sounds have in common. None if none of them has an embedding."""
+    vectors = embeddings_of(seeds.ids)
+    if not len(seeds := seeds[np.isin(seeds.ids, list(vectors))]):
+        return None
+    return ranking.centre(np.stack([vectors[pk] for pk in seeds.ids.tolist()]), seeds.scores)
+
+
 def _blended(
     near: Scored, index: Index, viewer: Viewer, each_word: Sequence[Condition], bar: float
 ) -> Heard:
@@ -112,10 +120,8 @@ def _blended(
     items, best = ranked.items, slice(3 * ranking.SEEDS)
     # Hidden sounds must have no say in what the viewer is shown.
     seeds = items[best][viewer.sees(ranked.sounds[best]) & (items.scores[best] >= bar)]
-    if not (vectors := embeddings_of(seeds.ids[: ranking.SEEDS])):
+    if (centre := centre_of(seeds[: ranking.SEEDS])) is None:
         return Heard(items, items[:0])
-    seeds = seeds[np.isin(seeds.ids, list(vectors))]
-    centre = ranking.centre(np.stack([vectors[pk] for pk in seeds.ids.tolist()]), seeds.scores)
     agreement = index.vectors.scores(items, VectorQuery(embedding=centre))
     scores, is_accepted = ranking.with_feedback(items.scores, agreement, seeds.scores[0], bar)
     return Heard(items.with_scores(scores), items.with_scores(scores)[is_accepted])

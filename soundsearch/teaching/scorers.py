@@ -15,7 +15,6 @@ from soundsearch.indexing.snapshots import tag_value
 from soundsearch.models import HALVES, Correction, SiteClass, database, unpacked
 from soundsearch.models.encoder import identity, local_encoder
 from soundsearch.retrieval import descriptions
-from soundsearch.retrieval.stored_vectors import embeddings_of
 from soundsearch.text import words
 
 _TAGGED_SEEDS = 30
@@ -59,8 +58,4 @@ def scorer_of(site_class: SiteClass, answers: Answers, index: Index) -> Scorer:
     if not (site_class.tag and len(seeds := index.vectors.nearest(tagged, query, _TAGGED_SEEDS))):
         seeds = index.vectors.nearest(scope, query, ranking.SEEDS)
         seeds = seeds[seeds.scores >= ranking.cut_off(encoder, phrase)]
-    known = embeddings_of(seeds.ids)
-    seeds, centre = seeds[np.isin(seeds.ids, list(known))], None
-    if len(seeds):
-        centre = ranking.centre(np.stack([known[pk] for pk in seeds.ids.tolist()]), seeds.scores)
-    return fit_scorer(vector, centre, answers.yes, answers.no)
+    return fit_scorer(vector, descriptions.centre_of(seeds), answers.yes, answers.no)

@@ -160,9 +160,9 @@ def test_the_status_page_gives_reasons_and_retries(library, moderator):
     library.work()
     url = f"{LIST}status/"
     assert "The file is empty." in soup(moderator.get(url)).text
-    for data in ({"sound": str(sound.pk)}, {}):
-        assert "1 pending" in soup(moderator.post(url, data, follow=True)).text
-        library.work()
+    # Retrying all passes over a file that would only fail again.
+    assert "Queued 0" in soup(moderator.post(url, follow=True)).text
+    assert "1 pending" in soup(moderator.post(url, {"sound": str(sound.pk)}, follow=True)).text
 
 
 def test_a_correction_on_audio_that_was_replaced_meanwhile_is_refused(library, moderator):
@@ -173,3 +173,24 @@ def test_a_correction_on_audio_that_was_replaced_meanwhile_is_refused(library, m
     moderator.post(QUEUE, hidden_fields(queue) | {"label": "impact"})
     assert "The audio has changed" in act(moderator, LIST, listing, "confirm").text
     assert not Correction.objects.exists()
+
+
+def test_a_bulk_relabel_tells_of_a_row_that_has_left_the_filtered_list(library, moderator):
+    first, _ = library.add("First", "wind"), library.add("Second", "wind")
+    page = soup(moderator.get(url := f"{LIST}?label__exact=wind"))
+    relabel(first, "drip")
+    assert "First" in act(moderator, url, page, "relabel", label="pour").select_one(".warning").text
+    assert (titles(search(event="drip")), titles(search(event="pour"))) == (["First"], ["Second"])
+
+
+def test_a_double_click_on_a_bulk_action_reports_the_work_as_done(library, moderator):
+    library.add("Door", "wind")
+    page = soup(moderator.get(LIST))
+    answers = [act(moderator, LIST, page, "relabel", label="pour") for _ in range(2)]
+    assert (Correction.objects.count(), answers[1].select(".warning, .error")) == (1, [])
+
+
+def test_the_page_of_a_moment_that_has_gone_leads_back_to_the_list(yard, moderator):
+    url = f"{ADMIN}moment/{Moment.objects.first().pk}/change/"
+    yard.delete()
+    assert "changed or deleted" in soup(moderator.get(url, follow=True)).text

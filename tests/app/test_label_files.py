@@ -145,3 +145,30 @@ def test_the_command_previews_and_exports_under_an_ascii_locale(sounds, tmp_path
     terminal.flush()
     preview, export = terminal.buffer.getvalue().decode().split("id,title")
     assert ("Caf\\xe9" in preview, "Café" in export) == (True, True)
+
+
+def test_an_older_export_leaves_newer_corrections_alone_and_shows_conflicts(sounds, tmp_path):
+    door, file = sounds[0], tmp_path / "labels.csv"
+    relabel(door, "drip")
+    run("export", file)
+    relabel(door, "pour")
+    run("import", file, "--apply")
+    assert in_force() == [("pour", None, None)]
+    file.write_bytes(file.read_bytes().replace(b"drip", b"splash"))
+    assert "set it to “pour” since" in run("import", file, "--apply")
+    assert in_force() == [("pour", None, None)]
+
+
+def test_the_models_labels_are_exported_and_only_edited_rows_become_corrections(sounds, tmp_path):
+    run("export", file := tmp_path / "labels.csv", "--all")
+    file.write_bytes(file.read_bytes().replace(b",wind,", b",pour,"))
+    run("import", file, "--apply")
+    assert in_force() == [("pour", None, None)]
+
+
+def test_changing_a_moments_times_moves_it(sounds, tmp_path):
+    relabel(sounds[1], "drip", start=10, end=12)
+    run("export", file := tmp_path / "labels.csv")
+    file.write_bytes(file.read_bytes().replace(b",10.0000,12.0000,", b",30,31,"))
+    run("import", file, "--apply")
+    assert in_force() == [("drip", 30, 31)]

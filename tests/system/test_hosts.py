@@ -17,11 +17,14 @@ from tests.servers import PostgreSQL
         ("freesound", "postgresql", "tests/app tests/hosts/freesound"),
         ("portal", "sqlite", "tests/app tests/hosts/portal"),
         ("plain", "postgresql", "tests/faults"),
+        ("freesound", "postgresql", "tests/cluster"),
     ],
 )
 def test_the_app_behaves_alike_on_every_host(host, database, paths):
     if "faults" in paths:
         needs.program("redis-server")
+    if "cluster" in paths:
+        needs.program(os.environ.get("OPENSEARCH", "opensearch"))
     with PostgreSQL() if database == "postgresql" else nullcontext() as server:
         environment = {**os.environ, "DJANGO_SETTINGS_MODULE": f"tests.hosts.{host}.settings"}
         if server:

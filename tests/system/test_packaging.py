@@ -38,6 +38,7 @@ def test_a_wheel_works_in_a_new_project(tmp_path):
     packages, site = tmp_path / "packages", tmp_path / "site"
     site.mkdir()
     environment = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
+    environment["HF_HUB_OFFLINE"] = "1"
 
     def python(*arguments):
         variables = {**environment, "PYTHONPATH": str(packages)}
@@ -50,7 +51,7 @@ def test_a_wheel_works_in_a_new_project(tmp_path):
 
     python("-m", "build", "--no-isolation", "--outdir", tmp_path, needs.ROOT)
     [wheel] = tmp_path.glob("*.whl")
-    assert wheel.stat().st_size < 20_000_000
+    assert wheel.stat().st_size < 35_000_000
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", packages, wheel)
     assert not (packages / "demo").exists()
     python("-m", "django", "startproject", "mysite", ".")

@@ -1,9 +1,7 @@
 """Keep this process's table in step with the database."""
 
 import logging
-import os
 import threading
-import time
 from contextlib import nullcontext, suppress
 from functools import reduce
 from pathlib import Path
@@ -13,8 +11,8 @@ from django.db import connections
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
-from soundsearch.conf import options
 from soundsearch.engines import documents
+from soundsearch.engines.background import Background
 from soundsearch.engines.base import Unavailable
 from soundsearch.engines.cursor import Cursor, News
 from soundsearch.engines.embedded import file
@@ -36,19 +34,21 @@ class LocalIndex:
         self._table: Table | None = None
         self._stamp: object = None
         self._lock = threading.Lock()
-        self._thread: threading.Thread | None = None
-        self._started = -float("inf")
+        self._renewal = Background(lambda: self.renew(wait=False), _REST_SECONDS)
 
     def current(self, *, patient: bool = False) -> Table:
         if table := self._caught_up():
             return table
         if patient:
             self.renew(wait=True)
-        elif self._thread:
-            self._thread.join(max(self._started + FIRST_WAIT_SECONDS - time.monotonic(), 0))
+        else:
+            self._renewal.wait(FIRST_WAIT_SECONDS)
         if table := self._caught_up():
             return table
         raise Unavailable(_("The search index is being built. Please try again in a minute."))
+
+    def rebuild(self) -> None:
+        self.renew(wait=True, from_scratch=True)
 
     def renew(self, *, wait: bool, from_scratch: bool = False) -> Table | None:
         """Write a new file. Returns None if another process is doing so, unless told to `wait`."""
@@ -81,7 +81,7 @@ class LocalIndex:
             if len(table.alive) < 5 * IN_REQUEST:
                 return self._started_afresh()
             # In a bulk change to a large library, a list that lags is better than none.
-            self._renew_in_background()
+            self._renewal.start()
             return table
         if news.changes:
             table = self._table = table.updated(news.entry_ids, news.cursor)
@@ -90,7 +90,7 @@ class LocalIndex:
 
     def _started_afresh(self) -> Table | None:
         if Entry.objects.using(database())[IN_REQUEST:].exists():
-            self._renew_in_background()
+            self._renewal.start()
             return None
         table = self._table = _built()
         self._compact_if_due(table)
@@ -100,28 +100,13 @@ class LocalIndex:
         if table.unsealed <= COMPACT_AFTER:
             return
         if len(table.alive) > IN_REQUEST + COMPACT_AFTER:
-            self._renew_in_background()
+            self._renewal.start()
             return
         self._table = table.compacted()
         # Another process cannot see what this transaction has not committed.
         if self._path and connections[database()].get_autocommit():
             with suppress(Timeout, OSError), _lock_for(self._path, wait=False):
                 file.write(self._path, self._table, self._version)
-
-    def _renew_in_background(self) -> None:
-        def renew() -> None:
-            try:
-                self.renew(wait=False)
-            except Exception:
-                logger.exception("Could not build the search index.")
-            finally:
-                connections.close_all()
-
-        is_busy = self._thread and self._thread.is_alive()
-        if not is_busy and time.monotonic() > self._started + _REST_SECONDS:
-            self._started = time.monotonic()
-            self._thread = threading.Thread(target=renew, name="soundsearch-index", daemon=True)
-            self._thread.start()
 
     def _read(self) -> Table | None:
         return file.read(self._path, self._version) if self._path else None
@@ -137,18 +122,6 @@ class LocalIndex:
             )
         with self._lock:
             self._table, self._stamp = table, _stamp(self._path)
-
-
-_indexes: dict[str, LocalIndex] = {}
-
-
-def local_index() -> LocalIndex:
-    version, settings = documents.version(), connections[database()].settings_dict
-    site = ascii([os.getpid(), version, options().VECTOR_CACHE, settings["NAME"], settings["HOST"]])
-    if (index := _indexes.get(site)) is None:
-        _indexes.clear()
-        index = _indexes.setdefault(site, LocalIndex(version))
-    return index
 
 
 def _built() -> Table:

@@ -4,8 +4,8 @@ from django.core.management.base import CommandError
 from django.db import DatabaseError
 
 from soundsearch import conf
-from soundsearch.engines import pgvector
-from soundsearch.engines.embedded.following import local_index
+from soundsearch.engines import follower, pgvector
+from soundsearch.engines.base import Unavailable
 from soundsearch.management import base
 from soundsearch.models import Entry
 
@@ -17,7 +17,7 @@ class Command(base.Command):
         try:
             if conf.options().VECTOR_BACKEND == "pgvector":
                 pgvector.build()
-            local_index().renew(wait=True, from_scratch=True)
-        except DatabaseError as error:
-            raise CommandError(f"Could not build the index: {error}") from error
+            follower().rebuild()
+        except (DatabaseError, Unavailable) as error:
+            raise CommandError(f"Could not build the index: {error.__cause__ or error}") from error
         self.stdout.write(f"The index holds {Entry.objects.count():,} sounds.")

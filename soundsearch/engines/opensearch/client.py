@@ -1,0 +1,67 @@
+"""Talk to the cluster, and turn every way in which it can fail into a quick `Unavailable`."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from django.utils.translation import gettext as _
+from opensearchpy import ConnectionError as NoConnection
+from opensearchpy import OpenSearch, OpenSearchException
+
+from soundsearch.conf import options
+from soundsearch.engines.base import Unavailable
+
+logger = logging.getLogger(__name__)
+
+READ_SECONDS, WRITE_SECONDS = 3, 120
+_REST_SECONDS = 3
+
+
+class Cluster:
+    def __init__(self, urls: tuple[str, ...]) -> None:
+        self._client = OpenSearch(
+            list(urls), timeout=READ_SECONDS, max_retries=len(urls) - 1, retry_on_timeout=True
+        )
+        self._resting_until = 0.0
+
+    @contextmanager
+    def client(self) -> Iterator[OpenSearch]:
+        """After a silence, requests are refused for a moment, so that they do not all wait."""
+        message = _("The search engine is not answering. Please try again in a minute.")
+        if time.monotonic() < self._resting_until:
+            raise Unavailable(message)
+        try:
+            yield self._client
+        except OpenSearchException as error:
+            logger.warning("OpenSearch failed: %.500s", error)
+            if isinstance(error, NoConnection):
+                self._resting_until = time.monotonic() + _REST_SECONDS
+            raise Unavailable(message) from error
+
+    def search(self, index: str, **body: Any) -> dict[str, Any]:
+        with self.client() as client:
+            body = {"size": 0, "track_total_hits": False, **body}
+            return whole(client.search(index=index, body=body, allow_partial_search_results=False))
+
+
+def whole(answer: dict[str, Any]) -> dict[str, Any]:
+    """OpenSearch answers 200 although a shard failed or time ran out."""
+    failures = answer.get("failures") or answer.get("_shards", {}).get("failed")
+    if failures or answer.get("timed_out"):
+        raise OpenSearchException(f"A partial answer: {failures or 'timed out'}")
+    return answer
+
+
+def cluster() -> Cluster:
+    urls = options().SEARCH_ENGINE or ()
+    return _cluster((urls,) if isinstance(urls, str) else tuple(urls), os.getpid())
+
+
+@lru_cache(maxsize=1)
+def _cluster(urls: tuple[str, ...], _process: int) -> Cluster:
+    """A forked process must not share its parent's connections."""
+    return Cluster(urls)

@@ -1,0 +1,61 @@
+"""The index's settings and fields, and a batch of entries as documents."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from classifier.taxonomy import LABELS
+from soundsearch.engines import schema
+from soundsearch.engines.documents import Batch
+
+LABEL = "label"
+CROWDED = "crowded"
+"""Its recording has more items than a list may show."""
+SHUFFLE = "shuffle"
+"""An order that has nothing to do with the sounds, for drawing samples."""
+WINDOW = 10_000
+"""The most hits in one answer."""
+
+_OWN = (schema.ID, schema.DURATION, schema.PROBABILITY, schema.WITHIN, *schema.FLAGS)
+_SOUNDS_A_SHARD = 2_000_000
+
+
+def definition(sounds: int) -> dict[str, Any]:
+    numbers = (schema.DURATION, schema.PROBABILITY, schema.WITHIN, *schema.number_fields())
+    kinds = {
+        "keyword": (*schema.keyword_fields(), schema.CLASS, LABEL),
+        "long": (schema.ID, schema.ENTRY, schema.SOUND, SHUFFLE),
+        "double": numbers,
+        "boolean": (*schema.FLAGS, CROWDED),
+    }
+    fields: dict[str, Any] = {n: {"type": kind} for kind, names in kinds.items() for n in names}
+    # The terms are made in Python. A text field only adds their positions, for phrases.
+    text = {"type": "text", "analyzer": "whitespace", "norms": False}
+    return {
+        "settings": {
+            "number_of_shards": 1 + sounds // _SOUNDS_A_SHARD,
+            "auto_expand_replicas": "0-1",
+            "max_result_window": WINDOW,
+            "max_inner_result_window": WINDOW,
+            "refresh_interval": -1,
+        },
+        "mappings": {"dynamic": False, "properties": fields | dict.fromkeys(schema.TEXT, text)},
+    }
+
+
+def documents_of(batch: Batch) -> Iterator[dict[str, Any]]:
+    keywords = {name: values.rows() for name, values in batch.keywords.items()}
+    classes, owners = keywords.pop(schema.CLASS), batch.of_items["owner"]
+    shared: dict[str, Any] = {name: values.tolist() for name, values in batch.of_entries.items()}
+    shared |= keywords | {name: list(map(" ".join, keywords[name])) for name in schema.TEXT}
+    shared[CROWDED] = (np.bincount(owners) > schema.RESULTS_A_RECORDING).tolist()
+    own: dict[str, Any] = {name: batch.of_items[name].tolist() for name in _OWN}
+    own[LABEL] = np.array(("", *LABELS))[batch.of_items["label"]].tolist()
+    own[SHUFFLE] = (batch.of_items[schema.ID] % 2**31 * 2654435761 % 2**32).tolist()
+    for item, owner in enumerate(owners.tolist()):
+        fields = {name: values[owner] for name, values in shared.items()}
+        fields |= {name: values[item] for name, values in own.items()}
+        known = {n: v for n, v in fields.items() if not isinstance(v, float) or math.isfinite(v)}
+        yield known | {schema.CLASS: classes[item]}

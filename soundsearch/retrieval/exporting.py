@@ -1,0 +1,87 @@
+"""What the app knows of each sound, for a site to feed to an index of its own."""
+
+import base64
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+
+from classifier.taxonomy import kind_of
+from soundsearch.engines.cursor import Cursor
+from soundsearch.engines.documents import BATCH
+from soundsearch.models import HALVES, Entry, database, sound_key, unpacked
+from soundsearch.models.encoder import identity
+from soundsearch.models.lookups import id_list
+from soundsearch.retrieval import descriptions, site_classes
+from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.errors import SearchError
+from soundsearch.text import words
+
+Record = dict[str, Any]
+
+
+def export(since: str | None = None) -> Iterator[Record]:
+    """A record for each sound, hidden ones too, or for each that changed after the cursor `since`.
+
+    The last record holds the next cursor. One that is too old raises `SearchError`.
+    """
+    entries = Entry.objects.using(database()).order_by("pk")
+    if since is None:
+        place, last = Cursor.now(), 0
+        while ids := list(entries.filter(pk__gt=last).values_list("pk", flat=True)[:BATCH]):
+            yield from _records(entries, ids)
+            last = ids[-1]
+    else:
+        place = _decoded(since)
+        while (news := place.news(BATCH)) and news.changes:
+            gone = {sound_key(key) for _, key in news.changes if key} - {None}
+            # The key may have come back since.
+            gone -= set(entries.filter(sound__in=gone).values_list("sound", flat=True))
+            yield from ({"id": key, "deleted": True} for key in sorted(gone))
+            yield from _records(entries, news.entry_ids)
+            place = news.cursor
+        if news is None:
+            raise SearchError("since", "The cursor is too old. Export everything again.")
+    state = json.dumps([identity().space, asdict(place)]).encode()
+    yield {"cursor": base64.urlsafe_b64encode(state).decode()}
+
+
+def query_vector(text: str) -> list[float] | None:
+    """Its dot product with a sound's `vector` is their score. None without the encoder."""
+    vector = descriptions.vector_of(words.fold(Criteria(text).query))
+    return None if vector is None else [*vector.tolist(), -1.0]
+
+
+def _decoded(cursor: str) -> Cursor:
+    try:
+        space, data = json.loads(base64.urlsafe_b64decode(cursor))
+        place = Cursor.from_json(data)
+    except (ValueError, TypeError, KeyError) as error:
+        raise SearchError("since", "That is not a cursor that an export gave.") from error
+    if space != identity().space:
+        raise SearchError("since", "The encoder has changed. Export everything again.")
+    return place
+
+
+def _records(entries: QuerySet[Entry], ids: Sequence[int]) -> Iterator[Record]:
+    classes, space = site_classes.names_by_item(ids), identity().space or None
+    columns = ("pk", "sound", "state", "label", "probability", "vector__embedding_space")
+    guesses = ("prediction__kind_probabilities", "prediction__event_probabilities")
+    rows = entries.filter(pk__in=id_list(ids)).values_list(*columns, "vector__embedding", *guesses)
+    for pk, key, state, label, probability, own_space, embedding, kinds, events in rows:
+        kind = kind_of(label) if label else None
+        yield {
+            "id": key,
+            "state": state,
+            "kind": kind,
+            "event": label if label and label != kind else None,
+            "probability": probability if label else None,
+            "kind_probabilities": kinds,
+            "event_probabilities": events,
+            "site_classes": classes.get(pk, []),
+            "vector": unpacked(embedding, HALVES).astype(float).round(5).tolist()
+            if space and own_space == space
+            else None,
+        }

@@ -1,0 +1,1 @@
+"""The app with the real encoder, on real recordings."""

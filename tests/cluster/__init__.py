@@ -1,0 +1,1 @@
+"""OpenSearch. `tests/system/test_hosts.py` runs these on a host with PostgreSQL."""

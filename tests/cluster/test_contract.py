@@ -1,0 +1,6 @@
+"""The same tests as the embedded engine passes."""
+
+from tests.app.test_engine import *  # noqa: F403
+from tests.app.test_search import *  # noqa: F403
+from tests.app.test_typing import *  # noqa: F403
+from tests.hosts.freesound.test_fields import *  # noqa: F403

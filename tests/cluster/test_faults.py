@@ -1,0 +1,98 @@
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, transaction
+
+from soundsearch import relabel, search
+from soundsearch.engines import follower, open_index
+from soundsearch.engines.conditions import EVERYTHING
+from soundsearch.engines.opensearch import mapping
+from soundsearch.engines.opensearch.client import cluster
+from tests.app.conftest import API
+from tests.library import titles
+from tests.servers import OpenSearch, wait_for
+
+
+def count(client, query):
+    return client.get(API, {"query": query}).json().get("count")
+
+
+def test_a_rebuild_leaves_no_gap_no_old_index_and_no_file(library, client):
+    library.add("Door")
+    assert search("door").count == 1
+
+    def rebuild():
+        call_command("soundsearch_vectors", verbosity=0)
+        connection.close()
+
+    with ThreadPoolExecutor() as pool:
+        work, counts = pool.submit(rebuild), set()
+        while not work.done():
+            counts.add(count(client, "door"))
+        work.result()
+    with cluster().client() as admin:
+        assert (counts, len(admin.indices.get_alias(index="soundsearch-*"))) == ({1}, 1)
+    assert not list(Path(settings.SOUNDSEARCH["VECTOR_CACHE"]).glob("*"))
+
+
+def test_while_the_cluster_is_silent_writes_succeed_and_it_catches_up(library, client, node):
+    door = library.add("Door", "wind")
+    assert search("door").count == 1
+    node.signal(signal.SIGSTOP)
+    try:
+        library.add("Gate", "impact")
+        relabel(door, "impact")
+        assert client.get(API, {"query": "door"}).status_code == 503
+        assert "not answering" in client.get("/find/?query=door").content.decode()
+    finally:
+        node.signal(signal.SIGCONT)
+    wait_for(lambda: count(client, "impact") == 2)
+
+
+def test_a_refused_document_is_sent_again(library, monkeypatch):
+    assert search("door").count == 0
+    library.add("Door")
+    documents = mapping.documents_of
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            mapping, "documents_of", lambda b: (d | {"shuffle": "x"} for d in documents(b))
+        )
+        assert search("door").count == 0
+    assert titles(search("door")) == ["Door"]
+
+
+def test_what_is_rolled_back_never_reaches_the_cluster(library):
+    library.add("Gate")
+    with transaction.atomic():
+        library.upload("Door")
+        assert titles(search()) == ["Gate"]
+        transaction.set_rollback(True)
+    assert follower()._changes() == []
+
+
+def test_a_list_longer_than_the_window_is_fetched_in_parts(library, monkeypatch):
+    monkeypatch.setattr(mapping, "WINDOW", 2)
+    ids = [library.entry(library.add("Door")).pk for _ in range(5)]
+    assert open_index(patient=True).items.top(EVERYTHING, (), 9).entries.tolist() == ids[::-1]
+
+
+def test_a_query_of_as_many_words_as_fit_is_answered(library):
+    library.add("Door")
+    words = [a + b for a in "bcdfghjklm" for b in "aeiouwxyzq"]
+    assert search(" OR ".join([*words[:48], "door"])).count == 1
+    assert search(" ".join(words)).count == 0
+
+
+def test_two_nodes_lose_one(library, client, configure, node):
+    with OpenSearch(leader=node) as second:
+        configure(SEARCH_ENGINE=[second.url, node.url])
+        library.add("Door")
+        assert search("door").count == 1
+        node.wait_for_health("green", nodes=2)
+        second.kill()
+        library.add("Another door")
+        wait_for(lambda: count(client, "door") == 2)
+        assert {count(client, "door") for _ in range(10)} == {2}

@@ -1,0 +1,71 @@
+"""The host's own fields, declared once."""
+
+from datetime import datetime, timezone
+
+import pytest
+
+from soundsearch import enqueue, search
+from tests.app.conftest import API, PAGE, link, shown, soup
+from tests.hosts.freesound.models import Pack
+from tests.library import titles
+
+
+@pytest.fixture
+def doors(library):
+    pack = Pack.objects.create(name="Old house")
+    for number, (author, licence) in enumerate([("ann", "by"), ("ann", "cc0"), ("bo b", "by")]):
+        sound = library.add(f"Door {number}", "impact", 0.9 - number / 10, vector=[1, number])
+        library.update(
+            sound,
+            username=author,
+            license=licence,
+            pack=pack if author == "ann" else None,
+            samplerate=[44100, 48000, None][number],
+            created=datetime(2020 + number, 6, 1, tzinfo=timezone.utc),
+        )
+        sound.refresh_from_db()
+        enqueue(sound)
+    return sound
+
+
+@pytest.mark.parametrize(
+    ("parameters", "expected"),
+    [
+        ({"licence": "by"}, "02"),
+        ({"licence": ["by", "cc0"], "author": "ann"}, "01"),
+        ({"min_samplerate": 48000}, "1"),
+        ({"min_created": "2021", "max_created": "2021-06-01"}, "1"),
+        ({"sort": "-created"}, "210"),
+        ({"sort": "-samplerate"}, "102"),
+        ({"sort": "samplerate"}, "012"),
+        ({"group": "pack"}, "02"),
+        ({"query": "author:ann + impact"}, "01"),
+        ({"query": "house + impact"}, "01"),
+    ],
+)
+def test_filters_orders_and_groups_follow_from_the_fields(doors, client, parameters, expected):
+    answer = client.get(API, {"query": "door + impact", **parameters}).json()
+    assert "".join(result["title"][-1] for result in answer["results"]) == expected
+    assert answer["count"] == len(expected)
+
+
+def test_a_facet_is_counted_without_its_own_filter(doors, client):
+    answer = client.get(API, {"q": "door", "licence": "cc0", "facets": "licence,author"}).json()
+    counts = {n: {v["value"]: v["count"] for v in vs} for n, vs in answer["facets"].items()}
+    assert counts == {"licence": {"by": 2, "cc0": 1}, "author": {"ann": 1}}
+    assert answer["results"][0]["fields"]["pack"] == "Old house"
+
+
+def test_filters_apply_to_a_search_by_example(doors):
+    assert titles(search(similar_to=doors, licence="by")) == ["Door 0"]
+
+
+def test_a_group_leads_to_its_other_sounds(doors, client):
+    page = soup(client.get(PAGE, {"query": "door + impact", "group": "pack"}))
+    assert shown(soup(client.get(link(page, "1 more from")))) == ["Door 0", "Door 1"]
+
+
+@pytest.mark.parametrize("bad", [{"sort": "x"}, {"min_created": "May"}, {"samplerate": "nan"}])
+def test_a_bad_value_is_named(doors, client, bad):
+    response = client.get(API, bad)
+    assert (response.status_code, list(response.json())) == (400, list(bad))
