@@ -63,6 +63,21 @@ def search(folds: str = "23") -> None:
         name: {k: column[name] for k, column in columns.items()} for name in columns["text alone"]
     }
     report(f"{len(clips)} clips of folds {', '.join(folds)}", rows, measure="text and sound")
+    report("A text engine's hits for any word of a class's name", reranked(clips))
+
+
+def reranked(clips: list[Clip]) -> dict[str, dict[str, float]]:
+    from soundsearch import rerank
+
+    precisions = []
+    for label in {clip.label for clip in clips}:
+        hits = [number + 1 for number in listed(label.replace("_", " OR "), literal=1)]
+        orders = (hits, rerank(hits, label.replace("_", " ")))
+        judged = [[clips[key - 1].label == label for key in order] for order in orders]
+        if possible := sum(judged[0]):
+            precisions.append([average_precision(each, possible) for each in judged])
+    given, ours = np.mean(precisions, axis=0)
+    return {"mean average precision": {"as given": given, "reranked": ours}}
 
 
 def tags() -> None:

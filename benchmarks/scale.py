@@ -1,4 +1,7 @@
-"""Whole API requests at 10,000 and a million sounds: `sqlite` or `postgresql`, and a seed."""
+"""Whole API requests at 10,000 and a million sounds.
+
+The arguments are `sqlite`, `postgresql` or `opensearch`; a seed; and another size for the million.
+"""
 
 import gc
 import multiprocessing
@@ -9,16 +12,17 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from benchmarks import SOUNDS, peers, report, size
+from benchmarks import SOUNDS, interfaces, peers, report, size
 from benchmarks.library import LICENCES, grow
 from benchmarks.queries import Cases, by_words, common_words
 from benchmarks.site import add_sound, temporary_site
 from benchmarks.timing import API, ask, milliseconds
-from tests.servers import Redis, Worker, wait_for
+from tests.servers import OpenSearch, Redis, Worker, wait_for
 
 SIZES = size((10_000, 1_000_000), (300,))
 FACETS = {"facets": "tag,licence,author"}
@@ -129,14 +133,34 @@ def under_load(seed: int) -> None:
     report("Two web processes beside one worker", rows)
 
 
-def main(database: str = "sqlite", seed: str = "1") -> None:
-    with temporary_site(database):
-        for sounds in SIZES:
+def on_opensearch(seed: int, sounds: int) -> None:
+    """Only searches by words and class, which never ask pgvector."""
+    from soundsearch.engines import follower
+
+    with OpenSearch(optimised=size(True, False)) as node:
+        settings.SOUNDSEARCH |= {"SEARCH_ENGINE": node.url, "VECTOR_BACKEND": "pgvector"}
+        started, rows = time.perf_counter(), {}
+        follower().rebuild()
+        print(f"Building the index took {time.perf_counter() - started:.0f} s.")
+        for drawn in (seed + 1000, seed):  # Other words warm the JVM up.
+            for name, group in by_words(drawn).items():
+                rows[name] = milliseconds(ask, (case | FACETS for case in group))
+    report(f"{sounds:,} sounds on OpenSearch, with counts and three facets", rows)
+
+
+def main(engine: str = "sqlite", seed: str = "1", largest: str = "") -> None:
+    sizes = (*SIZES[:-1], int(largest or SIZES[-1]))
+    with temporary_site("sqlite" if engine == "sqlite" else "postgresql"):
+        for sounds in sizes:
             grow(sounds)
             ours = requests(int(seed), sounds)
-        recall(int(seed), SIZES[-1])
-        peers.compare(ours, by_words(int(seed)), SIZES[-1])
-        under_load(int(seed))
+            interfaces.measure(public_ids(np.random.default_rng(int(seed)), sounds), sounds)
+        recall(int(seed), sounds)
+        peers.compare(ours, by_words(int(seed)), sounds)
+        if engine == "opensearch":
+            on_opensearch(int(seed), sounds)
+        else:
+            under_load(int(seed))
 
 
 if __name__ == "__main__":

@@ -136,7 +136,7 @@ class PostgreSQL:
 class OpenSearch(Process):
     """A node with no security plugin. One that joins a `leader` only holds data."""
 
-    def __init__(self, leader=None):
+    def __init__(self, leader=None, *, optimised=False):
         program = os.environ.get("OPENSEARCH") or needs.program("opensearch")
         self.folder, self.port, self.transport = Path(tempfile.mkdtemp()), free_port(), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -153,9 +153,12 @@ class OpenSearch(Process):
             "cluster.initial_cluster_manager_nodes": [f"node-{(leader or self).port}"],
             "cluster.routing.allocation.disk.threshold_enabled": False,
         }
+        agent = "21-:-javaagent:agent/opensearch-agent.jar"
+        # Without the optimising compiler, it starts in half the time.
+        brief = [] if optimised else ["-XX:TieredStopAtLevel=1"]
         files = {
             "opensearch.yml": json.dumps(settings),
-            "jvm.options": "-Xmx2g\n-XX:+UseSerialGC\n21-:-javaagent:agent/opensearch-agent.jar\n",
+            "jvm.options": "\n".join(["-Xmx3g", "-XX:+UseSerialGC", agent, *brief]),
             "log4j2.properties": "rootLogger.level = warn\n",
         }
         for name, text in files.items():

@@ -17,6 +17,8 @@ REACH = 0.3
 """A result's first score is at most about this far under the cut-off."""
 FINAL_CUT_OFF = 0.45
 """Roughly the final score of a doubtful result."""
+MOMENT_ALLOWANCE = 0.07
+"""Taken off a moment's hubness, since its background lowers its cosine with any words."""
 
 _CUT_OFF, _CUT_OFF_FOR_ODD_WORDS = -0.13, -0.03
 _SEED_SHARPNESS, _FEEDBACK_WORTH = 12, 0.8

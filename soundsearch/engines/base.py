@@ -13,6 +13,10 @@ class Unavailable(Exception):
     """The index cannot answer just now. The message is fit to show to a searcher."""
 
 
+class TooManyTerms(Exception):
+    """The condition is larger than the engine allows."""
+
+
 @dataclass(frozen=True)
 class Bucket:
     """Counts take at most `RESULTS_A_RECORDING` items of one recording."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from classifier.encoder.folders import Encoder
+from classifier.encoder.ranking import MOMENT_ALLOWANCE
 from classifier.encoder.space import space_of
 from classifier.models.similarity import load_space
 from classifier.segmentation import moments as found
@@ -74,10 +75,9 @@ def _store_features(
         encoded = features[:, len(load_space().scaling.mean) :]
         Analysis.objects.filter(pk=entry_id).update(moment_features=packed(encoded, HALVES))
         space = space_of(encoder)
-        columns = [
-            {"embedding_space": space.id, "embedding": packed(row, HALVES)}
-            for row in space.place(encoded)
-        ]
+        places = space.place(encoded)
+        places[:, -1] -= MOMENT_ALLOWANCE
+        columns = [{"embedding_space": space.id, "embedding": packed(p, HALVES)} for p in places]
     vectors = [
         Vector(moment=row, space=load_space().id, data=packed(timbre[n]), **columns[n])
         for row in rows

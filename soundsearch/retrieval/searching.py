@@ -9,9 +9,10 @@ from typing import Any
 from django.db import connections
 from django.db.transaction import TransactionManagementError
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
 from soundsearch.engines import Index, open_index, schema
-from soundsearch.engines.base import Ranked, Unavailable
+from soundsearch.engines.base import Ranked, TooManyTerms, Unavailable
 from soundsearch.engines.conditions import Condition, Flag, Not, Order, Scored, all_of
 from soundsearch.indexing.sync import follow_host_now
 from soundsearch.models import database
@@ -20,7 +21,7 @@ from soundsearch.query_files import storage
 from soundsearch.retrieval import ranking, similarity, site_classes
 from soundsearch.retrieval.counting import Count, Counter
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
-from soundsearch.retrieval.errors import NotAnalysed, SearchUnavailable
+from soundsearch.retrieval.errors import NotAnalysed, SearchError, SearchUnavailable
 from soundsearch.retrieval.filters import CLASS, LENGTH, filters_of, sort_order
 from soundsearch.retrieval.listing import Listing, with_spares
 from soundsearch.retrieval.page import Page
@@ -78,6 +79,8 @@ def searching(request: HttpRequest | None) -> Iterator[Index]:
         yield open_index(patient=request is None)
     except Unavailable as error:
         raise SearchUnavailable("detail", str(error)) from error
+    except TooManyTerms as error:
+        raise SearchError("query", _("Use fewer words.")) from error
 
 
 class _Search:

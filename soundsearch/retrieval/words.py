@@ -28,6 +28,7 @@ from soundsearch.text.variants import Spelling
 _IN_TITLE = 2.0
 # A longer query is pasted text, and gets no variants.
 _MOST_WORDS = 12
+_MOST_RANKED = 24
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,11 @@ class Words:
     def relevance(self) -> Key:
         """Tags above title above other text, and a little more for the words in their order."""
         prominent, points = (schema.TAG_TERMS, schema.TITLE_TERMS), []
-        for token in (token for token in self.tokens if not token.field):
+        for token in [token for token in self.tokens if not token.field][:_MOST_RANKED]:
             points.append(Points(_IN_TITLE, self._in(token, prominent)))
             points.append(Points(_IN_TITLE, self._in(token, prominent[:1])))
         if len(stems := tuple(s for t in self.tokens if not t.field for s in t.stems)) > 1:
-            points.append(Points(1, _spelt([(stems,)], prominent)))
+            points.append(Points(1, _spelt([(stems[:_MOST_RANKED],)], prominent)))
         return tuple(points)
 
     def _in(self, token: Token, text_fields: Sequence[str]) -> Condition:

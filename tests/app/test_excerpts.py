@@ -6,7 +6,7 @@ import soundfile
 from django.core.cache import cache
 
 from demo.synthesis import RATE
-from soundsearch.sources import get_source
+from soundsearch.sources import SoundSource, get_source
 from tests.sounds import encode, scene
 
 
@@ -37,9 +37,14 @@ def test_a_cached_excerpt_is_not_given_once_the_sound_is_hidden(library, url, cl
     assert client.get(url).status_code == 404
 
 
-def test_a_site_that_plays_previews_gives_no_part_of_an_original(library, client, monkeypatch):
+class PreviewSource(SoundSource):
+    def audio_url(self, sound):
+        return "/preview.mp3"
+
+
+def test_a_site_that_plays_previews_gives_no_part_of_an_original(library, client, configure):
     sound = library.upload("Hall", "door")
-    monkeypatch.setattr(type(get_source()), "audio_url", lambda self, sound: "/preview.mp3")
+    configure(SOURCE=f"{__name__}.PreviewSource", VISIBLE="all")
     assert client.get(f"/find/api/sounds/{sound.pk}/excerpt/").status_code == 403
 
 

@@ -2,6 +2,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
@@ -11,6 +12,7 @@ from soundsearch.engines import follower, open_index
 from soundsearch.engines.conditions import EVERYTHING
 from soundsearch.engines.opensearch import mapping
 from soundsearch.engines.opensearch.client import cluster
+from soundsearch.retrieval import SearchError
 from tests.app.conftest import API
 from tests.library import titles
 from tests.servers import OpenSearch, wait_for
@@ -53,6 +55,7 @@ def test_while_the_cluster_is_silent_writes_succeed_and_it_catches_up(library, c
 
 
 def test_a_refused_document_is_sent_again(library, monkeypatch):
+    library.add("Gate")
     assert search("door").count == 0
     library.add("Door")
     documents = mapping.documents_of
@@ -84,6 +87,8 @@ def test_a_query_of_as_many_words_as_fit_is_answered(library):
     words = [a + b for a in "bcdfghjklm" for b in "aeiouwxyzq"]
     assert search(" OR ".join([*words[:48], "door"])).count == 1
     assert search(" ".join(words)).count == 0
+    with pytest.raises(SearchError, match="fewer words"):
+        search("".join(chr(0x4E00 + n) for n in range(300)), literal=True)
 
 
 def test_two_nodes_lose_one(library, client, configure, node):

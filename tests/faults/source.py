@@ -6,6 +6,7 @@ import signal
 import time
 from pathlib import Path
 
+from celery import current_task
 from django.conf import settings
 from django.dispatch import receiver
 
@@ -28,7 +29,7 @@ class _Audio(io.BytesIO):
             with cue("deaths").open("a") as deaths:
                 deaths.write("x")
             os.kill(os.getpid(), signal.SIGKILL)
-        while self.title == "held" and cue("hold").exists():
+        while current_task and self.title == "held" and cue("hold").exists():
             cue("holding").write_text(str(os.getpid()))
             time.sleep(0.05)
         return super().seek(*where)

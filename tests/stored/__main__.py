@@ -13,6 +13,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from classifier.cli import main as classifier
+from classifier.encoder.folders import DEFAULT_ENCODER
 from classifier.models.model import Model, load_model
 from classifier.training.training_set import load_training_set
 from demo.synthesis import wav
@@ -23,13 +24,16 @@ def make(folder, work):
     from django.contrib.auth.models import User
 
     from soundsearch import labelling, relabel, timeline
+    from soundsearch.models import SiteClass
+    from soundsearch.teaching import publishing
     from tests.library import Library
 
     for label, name in {"impact": "door", "wind": "gusts", "music": "tune"}.items():
         (work / "base" / label).mkdir(parents=True)
         for seed in range(4):
             (work / "base" / label / f"{seed}.wav").write_bytes(clip(name, seed))
-    classifier(["train", str(work / "base"), "--copies", "1", "--output", str(folder)])
+    options = ["--copies", "1", "--encoder", str(settings.SOUNDSEARCH["ENCODER"])]
+    classifier(["train", str(work / "base"), *options, "--output", str(folder)])
     library, user = Library(), User.objects.create_user("moderator")
     taught = [library.upload(f"Café tap {n}", clip("drips", n), tags=["water"]) for n in range(10)]
     yard = library.upload("Yard", wav(scene(21, (3, "door"), (9, "door"), (15, "splash"))))
@@ -41,6 +45,10 @@ def make(folder, work):
     labelling.undo(relabel(taught[0], "pour", user), user)
     for moment, label in zip(timeline(yard).moments, ("rejected", "explosion"), strict=False):
         relabel(yard, label, user, start=moment.start, end=moment.end)
+    tap = SiteClass.objects.create(name="Tap", phrase="water dripping")
+    answer = labelling.Target(library.entry(taught[1]).pk, site_class_id=tap.pk)
+    labelling.correct(answer, "yes", user, None)
+    publishing.publish(tap)
     call_command("soundsearch_train", "--force")
     library.upload("Still pending")
     connection.cursor().execute("VACUUM")
@@ -50,17 +58,23 @@ def make(folder, work):
 
 def describe(folder):
     from soundsearch import search, similar, timeline
-    from soundsearch.models import Analysis, Correction, Job, TrainedModel, unpacked
+    from soundsearch.models import HALVES, Analysis, Correction, Job, TrainedModel, unpacked
 
     def shown(page):
-        return [f"{r.title} {r.start} {r.label} {r.probability or 0:.2f} {r.state}" for r in page]
+        return [
+            f"{r.title} {r.start} {r.label} {r.probability or 0:.2f} {r.state}"
+            + "".join(f" {name}" for name in r.site_classes)
+            for r in page
+        ]
 
-    [unreviewed], yard = search("unreviewed"), search("yard")[0]
+    [unreviewed], yard = search("unreviewed", literal=True), search("yard", literal=True)[0]
     analysis = Analysis.objects.get(entry__sound=unreviewed.id)
     models = [load_model(folder), Model.from_bytes(bytes(TrainedModel.objects.get().data))]
-    guesses = [
-        m.predict(unpacked(analysis.features)[None], analysis.feature_key)[0] for m in models
-    ]
+    stored = {
+        analysis.feature_key: unpacked(analysis.features),
+        analysis.encoder_key: unpacked(analysis.encoder_features, HALVES),
+    }
+    guesses = [m.predict(stored[m.features][None], m.features)[0] for m in models]
     examples = load_training_set(folder)
     return {
         "everything": sorted(shown(search(max_duration=99, page_size=99))),
@@ -89,6 +103,8 @@ if __name__ == "__main__":
         )
         django.setup()
         settings.SOUNDSEARCH |= {"MODEL": folder, "VECTOR_CACHE": work}
+        if folder.name != "format-1":
+            settings.SOUNDSEARCH["ENCODER"] = DEFAULT_ENCODER
         call_command("migrate", run_syncdb=True, verbosity=0)
         if action == "make":
             make(folder, work)

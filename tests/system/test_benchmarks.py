@@ -17,7 +17,8 @@ RUNS = [
     "long_recordings planted",
     "long_recordings speed",
     "robustness",
-    "scale postgresql",
+    "scale opensearch",
+    "scale sqlite",
     "search_quality",
     "similarity",
     "site_classes",
@@ -36,6 +37,8 @@ def test_no_benchmark_is_left_out():
 def test_a_benchmark_measures_something(run, clap):
     for peer in ("essentia", "transformers", "watson"):
         needs.module(peer)
+    if "opensearch" in run:
+        needs.program(os.environ.get("OPENSEARCH", "opensearch"))
     environment = {**os.environ, "BENCHMARK_TINY": "1", "SOUNDS": needs.recordings("esc50").parent}
     command = [sys.executable, "-m", *f"benchmarks.{run}".split()]
     done = subprocess.run(command, cwd=needs.ROOT, env=environment, capture_output=True, text=True)

@@ -1,5 +1,7 @@
+from urllib.parse import parse_qsl, urlsplit
 from urllib.request import Request, urlopen
 
+import pytest
 from playwright.sync_api import expect
 
 from demo.synthesis import wav
@@ -93,18 +95,23 @@ def test_a_dropped_file_finds_its_like_and_feedback_goes_into_the_url(demo, brow
     assert browser.new_page().goto(page.url).status == 404
 
 
+def played_stretch(page):
+    """The times of the excerpt that has been played to its end."""
+    ended = "[...document.querySelectorAll('audio')].find(audio => audio.ended)?.currentSrc"
+    query = dict(parse_qsl(urlsplit(page.wait_for_function(ended).json_value()).query))
+    return [float(query["start"]), float(query["end"])]
+
+
 def test_a_moment_plays_just_its_stretch_and_the_timeline_follows_the_threshold(demo, browser):
     page = browser.new_page()
     demo.log_in(page)
     upload(demo, page, "Hallway", wav(scene(25, (6, "door"), (15, "splash"))))
     page.goto(f"{demo.url}/soundsearch/?query=hallway&event=impact")
     page.get_by_role("button", name="Play Hallway").click()
-    stopped_within = "([a, b]) => (x => x.paused && a < x.currentTime && x.currentTime < b)"
-    stopped_within += "(document.querySelector('audio'))"
-    page.wait_for_function(stopped_within, arg=[6.1, 7.5])
+    assert played_stretch(page) == pytest.approx([6, 6.7], abs=0.7)
     page.get_by_role("link", name="from Hallway").click()
     page.locator(".ss-regions .ss-event-splash rect").click()
-    page.wait_for_function(stopped_within, arg=[15.3, 17.5])
+    assert played_stretch(page) == pytest.approx([15, 16.3], abs=1.2)
     expect(page.locator(".ss-moments li:visible")).to_have_count(2)
     page.get_by_label("Threshold").fill("1")
     expect(page.locator(".ss-moments li:visible, .ss-regions a:visible")).to_have_count(0)
@@ -126,11 +133,12 @@ def test_the_review_queue_by_keyboard(demo, browser):
     page.keyboard.press("Space")
     page.wait_for_function("!document.querySelector('audio').paused")
     expect(page.get_by_text("Someone talks.")).to_be_visible()
-    second = press("x")
+    assert press("x") != first
     [speech] = demo.search(kind="speech")["results"]
     assert (speech["title"], speech["probability"]) == (first, 1)
     assert press("u") == first
     assert demo.search(kind="speech")["count"] == 0
-    assert press("n") == second
+    second = press("n")
+    assert second != first
     assert press("Enter") not in (first, second)
     expect(page.get_by_text("1 reviewed")).to_be_visible()

@@ -13,7 +13,7 @@ from opensearchpy import ConnectionError as NoConnection
 from opensearchpy import OpenSearch, OpenSearchException
 
 from soundsearch.conf import options
-from soundsearch.engines.base import Unavailable
+from soundsearch.engines.base import TooManyTerms, Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,11 @@ _REST_SECONDS = 3
 class Cluster:
     def __init__(self, urls: tuple[str, ...]) -> None:
         self._client = OpenSearch(
-            list(urls), timeout=READ_SECONDS, max_retries=len(urls) - 1, retry_on_timeout=True
+            list(urls),
+            timeout=READ_SECONDS,
+            max_retries=len(urls) - 1,
+            retry_on_timeout=True,
+            pool_maxsize=10,
         )
         self._resting_until = 0.0
 
@@ -37,6 +41,8 @@ class Cluster:
         try:
             yield self._client
         except OpenSearchException as error:
+            if "too_many_" in repr(error.args) and "clauses" in repr(error.args):
+                raise TooManyTerms from error
             logger.warning("OpenSearch failed: %.500s", error)
             if isinstance(error, NoConnection):
                 self._resting_until = time.monotonic() + _REST_SECONDS

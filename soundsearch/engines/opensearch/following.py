@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -17,7 +18,7 @@ from soundsearch.engines.background import Background
 from soundsearch.engines.base import Unavailable
 from soundsearch.engines.cursor import Cursor
 from soundsearch.engines.opensearch import mapping
-from soundsearch.engines.opensearch.client import WRITE_SECONDS, cluster, whole
+from soundsearch.engines.opensearch.client import READ_SECONDS, WRITE_SECONDS, cluster, whole
 from soundsearch.models import Entry, database
 
 WAIT_SECONDS = 2
@@ -96,10 +97,17 @@ class ClusterIndex:
             whole(client.indices.refresh(index=name, **_PATIENTLY))
             with self._lock("write"):
                 self._replay(name, place)
-                old = client.indices.get_alias(index=f"{outdated}-*").keys() - {name}
-                actions = [{"remove_index": {"index": each}} for each in old]
-                actions.append({"add": {"index": name, "alias": self.alias}})
+                old = client.indices.get_alias(index=f"{outdated}-*")
+                actions = [{"add": {"index": name, "alias": self.alias}}] + [
+                    {"remove": {"index": each, "alias": self.alias}}
+                    for each, facts in old.items()
+                    if self.alias in facts["aliases"]
+                ]
                 client.indices.update_aliases(body={"actions": actions}, **_PATIENTLY)
+            # Searches that began before the swap may still be reading the old index.
+            time.sleep(0 if only_if_needed else READ_SECONDS)
+            for each in old.keys() - {name}:
+                client.indices.delete(index=each, **_PATIENTLY)
 
     def _write(self, index: str, batch: documents.Batch, place: Cursor) -> list[int]:
         """Returns the items' ids. The version stops a write that arrives late."""

@@ -107,7 +107,8 @@ def sorted_search(condition: Condition, order: Order) -> Query:
     assert unit <= 2**24, "The score is a 32-bit float."
     return {
         "query": {"bool": {"filter": items(condition), "should": counted}},
-        "sort": [*sorts, {schema.ID: "desc"}],
+        # The id leaves no ties. Scores are only computed if the sort names them.
+        "sort": [*sorts, {schema.ID: "desc"}, "_score"],
     }
 
 

@@ -79,7 +79,7 @@ class ClusterSearcher(Searcher):
             if len(page) < size:
                 break
             body["search_after"] = page[-1]["sort"]
-        ids = np.array([hit["sort"][-1] for hit in hits], np.int64)
+        ids = np.array([hit["sort"][-2] for hit in hits], np.int64)
         codes = {None: -1}
         entries, sounds, groups = (
             [hit["fields"].get(name, [None])[0] for hit in hits]

@@ -11,7 +11,7 @@ from tests.library import titles
 
 
 @pytest.fixture
-def doors(library):
+def last_door(library):
     pack = Pack.objects.create(name="Old house")
     for number, (author, licence) in enumerate([("ann", "by"), ("ann", "cc0"), ("bo b", "by")]):
         sound = library.add(f"Door {number}", "impact", 0.9 - number / 10, vector=[1, number])
@@ -43,29 +43,29 @@ def doors(library):
         ({"query": "house + impact"}, "01"),
     ],
 )
-def test_filters_orders_and_groups_follow_from_the_fields(doors, client, parameters, expected):
+def test_filters_orders_and_groups_follow_from_the_fields(last_door, client, parameters, expected):
     answer = client.get(API, {"query": "door + impact", **parameters}).json()
     assert "".join(result["title"][-1] for result in answer["results"]) == expected
     assert answer["count"] == len(expected)
 
 
-def test_a_facet_is_counted_without_its_own_filter(doors, client):
+def test_a_facet_is_counted_without_its_own_filter(last_door, client):
     answer = client.get(API, {"q": "door", "licence": "cc0", "facets": "licence,author"}).json()
     counts = {n: {v["value"]: v["count"] for v in vs} for n, vs in answer["facets"].items()}
     assert counts == {"licence": {"by": 2, "cc0": 1}, "author": {"ann": 1}}
     assert answer["results"][0]["fields"]["pack"] == "Old house"
 
 
-def test_filters_apply_to_a_search_by_example(doors):
-    assert titles(search(similar_to=doors, licence="by")) == ["Door 0"]
+def test_filters_apply_to_a_search_by_example(last_door):
+    assert titles(search(similar_to=last_door, licence="by")) == ["Door 0"]
 
 
-def test_a_group_leads_to_its_other_sounds(doors, client):
+def test_a_group_leads_to_its_other_sounds(last_door, client):
     page = soup(client.get(PAGE, {"query": "door + impact", "group": "pack"}))
     assert shown(soup(client.get(link(page, "1 more from")))) == ["Door 0", "Door 1"]
 
 
 @pytest.mark.parametrize("bad", [{"sort": "x"}, {"min_created": "May"}, {"samplerate": "nan"}])
-def test_a_bad_value_is_named(doors, client, bad):
+def test_a_bad_value_is_named(last_door, client, bad):
     response = client.get(API, bad)
     assert (response.status_code, list(response.json())) == (400, list(bad))

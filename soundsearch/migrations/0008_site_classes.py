@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("soundsearch", "0008_excerpts"),
+        ("soundsearch", "0007_excerpts"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("soundsearch", "0007_drop_text_index"),
+        ("soundsearch", "0006_search_index"),
     ]
 
     operations = [
