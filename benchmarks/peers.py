@@ -13,7 +13,7 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import call_command, get_commands
 from django.db import connection
 
 from benchmarks import SOUNDS, TINY, report
@@ -102,6 +102,7 @@ def watson_search() -> Callable[[dict[str, Any]], object]:
     from django.contrib.contenttypes.models import ContentType
     from watson import search as watson
 
+    get_commands.cache_clear()
     call_command("migrate", "watson", verbosity=0)
     watson.register(_listed().model)
     with connection.cursor() as cursor:

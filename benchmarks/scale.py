@@ -1,6 +1,6 @@
 """Whole API requests at 10,000 and a million sounds.
 
-The arguments are `sqlite`, `postgresql` or `opensearch`; a seed; and another size for the million.
+The arguments are `sqlite`, `postgresql` or `opensearch`; a seed; and one size in place of those.
 """
 
 import gc
@@ -148,8 +148,8 @@ def on_opensearch(seed: int, sounds: int) -> None:
     report(f"{sounds:,} sounds on OpenSearch, with counts and three facets", rows)
 
 
-def main(engine: str = "sqlite", seed: str = "1", largest: str = "") -> None:
-    sizes = (*SIZES[:-1], int(largest or SIZES[-1]))
+def main(engine: str = "sqlite", seed: str = "1", only: str = "") -> None:
+    sizes = (int(only),) if only else SIZES
     with temporary_site("sqlite" if engine == "sqlite" else "postgresql"):
         for sounds in sizes:
             grow(sounds)
