@@ -1,5 +1,7 @@
 """Bring in a list of classes from a CSV file."""
 
+import unicodedata
+
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
@@ -38,12 +40,13 @@ def import_classes(data: bytes) -> tuple[int, int]:
     for row in rows:
         if words.name_stems(row["name"]) in known and not row.problem:
             continue
-        site_class = SiteClass(
-            name=row["name"], phrase=row["phrase"] or row["name"], tag=row["tag"]
-        )
+        name, phrase, tag = (" ".join(row[column].split()) for column in ("name", "phrase", "tag"))
+        site_class = SiteClass(name=name, phrase=phrase or name, tag=tag)
         try:
             if problem := row.problem or name_problem(row["name"], [each.name for each in new]):
                 raise ValidationError(problem)
+            if any(unicodedata.category(sign) == "Cc" for sign in name + phrase + tag):
+                raise ValidationError(_("It has a control character."))
             site_class.clean_fields()
             new.append(site_class)
         except ValidationError as error:

@@ -7,7 +7,8 @@ from django.core.management import CommandError, call_command
 
 from soundsearch import labelling, relabel, timeline
 from soundsearch.labelling import label_files
-from soundsearch.models import Correction, Entry
+from soundsearch.models import Correction, Entry, SiteClass
+from soundsearch.teaching.class_files import import_classes
 from tests.app.conftest import hidden_fields, soup
 
 IMPORT = "/admin/soundsearch/entry/import/"
@@ -172,3 +173,10 @@ def test_changing_a_moments_times_moves_it(sounds, tmp_path):
     file.write_bytes(file.read_bytes().replace(b",10.0000,12.0000,", b",30,31,"))
     run("import", file, "--apply")
     assert in_force() == [("drip", 30, 31)]
+
+
+def test_a_list_of_classes_has_its_spaces_mended_and_control_characters_refused(library):
+    with pytest.raises(label_files.BadRows):
+        import_classes(b"name\nCat\nDog\x1b[0m\n")
+    assert import_classes("name\nDog\xa0bark\n".encode()) == (1, 0)
+    assert SiteClass.objects.get().name == "Dog bark"
