@@ -213,6 +213,7 @@ def _breadth(condition: Condition) -> int:
     return 3 if _is_facet(condition) else 2 if isinstance(condition, Labels) else 1
 
 
+@lru_cache(maxsize=256)
 def _is_sparse(condition: Condition) -> bool:
     """Whether listing its matches first is quicker than testing everything on every row."""
     if isinstance(condition, All | AnyOf):
