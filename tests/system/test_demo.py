@@ -112,9 +112,9 @@ def test_a_moment_plays_just_its_stretch_and_the_timeline_follows_the_threshold(
     page.get_by_role("link", name="from Hallway").click()
     page.locator(".ss-regions .ss-event-splash rect").click()
     assert played_stretch(page) == pytest.approx([15, 16.3], abs=1.2)
-    expect(page.locator(".ss-moments li:visible")).to_have_count(2)
+    expect(page.locator(".ss-all li:visible")).to_have_count(2)
     page.get_by_label("Threshold").fill("1")
-    expect(page.locator(".ss-moments li:visible, .ss-regions a:visible")).to_have_count(0)
+    expect(page.locator(".ss-all li:visible, .ss-regions a:visible")).to_have_count(0)
 
 
 def test_the_review_queue_by_keyboard(demo, browser):
