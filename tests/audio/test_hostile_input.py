@@ -18,9 +18,11 @@ from classifier.analysis import analyse
 from classifier.audio.preparing import prepare
 from classifier.errors import AudioTooLong, SkippedAudio, UnreadableAudio
 from classifier.features import BUILT_IN, feature_set
+from classifier.models.model import load_model
 from classifier.papers.segmentation import segmenter_for
 from classifier.segmentation.moments import SCHEMES, Moment, merged
 from classifier.segmentation.segmenter import Segmenter
+from classifier.segmentation.windows import WindowClassifier
 from demo.synthesis import render, wav
 from tests.audio.test_decoding import FORMATS
 from tests.sounds import clip, encode
@@ -38,7 +40,7 @@ def test_any_samples_give_finite_features(name, samples, rate):
 @given(samples=SAMPLES, repeats=st.integers(1, 40), scheme=st.sampled_from(SCHEMES))
 def test_any_samples_give_ordered_moments_inside_the_recording(samples, repeats, scheme):
     audio = np.tile(np.pad(samples, (0, 3000)), repeats)
-    found = segmenter_for(scheme, threshold=0).stream(lambda: [audio])
+    found = segmenter_for(scheme, 0, load_model(), WindowClassifier()).stream(lambda: [audio])
     borders = [0, *(time for m in found for time in (m.start, m.end)), len(audio) / 32_000]
     assert borders == sorted(borders)
     assert all(0 <= moment.probability <= 1 for moment in found)
