@@ -109,7 +109,8 @@ def test_a_moment_plays_just_its_stretch_and_the_timeline_follows_the_threshold(
     page.goto(f"{demo.url}/soundsearch/?query=hallway&event=impact")
     page.get_by_role("button", name="Play Hallway").click()
     assert played_stretch(page) == pytest.approx([6, 6.7], abs=0.7)
-    page.get_by_role("link", name="from Hallway").click()
+    with page.expect_navigation():  # Until its script has loaded, a moment is a plain link.
+        page.get_by_role("link", name="from Hallway").click()
     page.locator(".ss-regions .ss-event-splash rect").click()
     assert played_stretch(page) == pytest.approx([15, 16.3], abs=1.2)
     expect(page.locator(".ss-all li:visible")).to_have_count(2)

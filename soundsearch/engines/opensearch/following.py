@@ -23,7 +23,7 @@ from soundsearch.models import Entry, database
 
 WAIT_SECONDS = 2
 _PLACE = "place"
-_PATIENTLY = {"request_timeout": WRITE_SECONDS}
+_PATIENTLY: dict[str, Any] = {"request_timeout": WRITE_SECONDS}
 
 
 class ClusterIndex:
