@@ -16,7 +16,7 @@ from classifier.segmentation.windows import BACKGROUND
 from classifier.taxonomy import GAVER_EVENTS
 
 SHORTEST_SECONDS, _BLIP = 0.3, 0.2
-_LONGEST_DRIPPING, _DROP_SECONDS = 12, 1.2
+_LONGEST_DRIPPING, _DROP_SECONDS = 10, 1.2
 
 
 def features_within(moment: Moment, cells: list[Moment]) -> np.ndarray | None:
