@@ -97,7 +97,8 @@ def test_a_dropped_file_finds_its_like_and_feedback_goes_into_the_url(demo, brow
 
 def played_stretch(page):
     """The times of the excerpt that has been played to its end."""
-    ended = "[...document.querySelectorAll('audio')].find(audio => audio.ended)?.currentSrc"
+    is_done = "a => a.paused && a.played.length && a.currentTime > a.duration - 0.3"
+    ended = f"[...document.querySelectorAll('audio')].find({is_done})?.currentSrc"
     query = dict(parse_qsl(urlsplit(page.wait_for_function(ended).json_value()).query))
     return [float(query["start"]), float(query["end"])]
 
