@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from classifier.taxonomy import kind_of
+from classifier.taxonomy import event_of, kind_of
 from soundsearch.engines.cursor import Cursor
 from soundsearch.engines.documents import BATCH
 from soundsearch.models import HALVES, Entry, database, sound_key, unpacked
@@ -71,12 +71,11 @@ def _records(entries: QuerySet[Entry], ids: Sequence[int]) -> Iterator[Record]:
     guesses = ("prediction__kind_probabilities", "prediction__event_probabilities")
     rows = entries.filter(pk__in=id_list(ids)).values_list(*columns, "vector__embedding", *guesses)
     for pk, key, state, label, probability, own_space, embedding, kinds, events in rows:
-        kind = kind_of(label) if label else None
         yield {
             "id": key,
             "state": state,
-            "kind": kind,
-            "event": label if label and label != kind else None,
+            "kind": kind_of(label) if label else None,
+            "event": event_of(label) if label else None,
             "probability": probability if label else None,
             "kind_probabilities": kinds,
             "event_probabilities": events,
