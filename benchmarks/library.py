@@ -90,7 +90,7 @@ def _text(number: int) -> tuple[Any, dict[str, str]]:
     from soundsearch.indexing.snapshots import Snapshot
 
     row = freesound_texts()[number]
-    snapshot = Snapshot(row["title"], _tags_of(row), "", [], None, 0, "", "")
+    snapshot = Snapshot(row["title"], _tags_of(row), "", [], None, 0, "")
     return snapshot, snapshot.terms()
 
 
@@ -99,6 +99,7 @@ def _add(ids: list[int], features: bool) -> None:
     from soundsearch.engines import schema
     from soundsearch.learning.active_model import active_model
     from soundsearch.sources import fields
+    from soundsearch.sources.audio_files import short_hash
     from soundsearch.text.words import index_terms
     from tests.hosts.freesound.models import Pack, Sound, SoundTag
 
@@ -149,6 +150,8 @@ def _add(ids: list[int], features: bool) -> None:
         downloads=downloads,
         doubt=random.random(count).tolist(),
         state="done",
+        row_version="unknown",
+        file_name=short_hash(""),
         text_version=[snapshot.text_version for snapshot in snapshots],
         facts=[snapshot.facts() for snapshot in snapshots],
         other_terms=[

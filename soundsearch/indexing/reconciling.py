@@ -29,6 +29,7 @@ from soundsearch.models import (
 )
 from soundsearch.query_files import storage
 from soundsearch.sources import get_source
+from soundsearch.sources.batches import batches
 from soundsearch.work import jobs, publishing
 from soundsearch.work.encoder import DOWNLOADING, look_again, worker_encoder
 from soundsearch.work.slices import run_slice
@@ -109,8 +110,7 @@ def without_embedding() -> QuerySet[Entry]:
 def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
     """Yields the key of the last sound of each batch."""
     source = get_source()
-    sounds = source.loaded().order_by("pk")
-    while batch := list((sounds if after is None else sounds.filter(pk__gt=after))[:BATCH]):
+    for batch in batches(source, BATCH, after):
         changes = sync.sync(batch, source, Priority.BACKFILL)
         report.checked += len(batch)
         report.added += changes.added
@@ -119,8 +119,7 @@ def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
         report.errors += changes.errors
         if changes.queued and report.broker_answered:
             report.broker_answered = publishing.top_up()
-        after = batch[-1].pk
-        yield after
+        yield batch[-1].pk
 
 
 def _finish(report: Report) -> None:

@@ -23,7 +23,6 @@ class Snapshot:
     values: list[tuple[fields.Field, list[Any]]]
     duration: float | None
     downloads: int
-    row_version: str
     file_name: str
 
     @classmethod
@@ -35,7 +34,6 @@ class Snapshot:
             [(field, field.values(sound)) for field in fields.declared().values()],
             source.duration(sound),
             source.downloads(sound),
-            row_version(sound, source),
             _file_name(sound, source),
         )
 

@@ -11,8 +11,7 @@ from django.db import connections, transaction
 from django.db.models import Model
 from django.utils import timezone
 
-from soundsearch.engines import schema
-from soundsearch.indexing.snapshots import Snapshot
+from soundsearch.indexing.snapshots import Snapshot, row_version
 from soundsearch.labelling import effective_label
 from soundsearch.models import (
     Correction,
@@ -31,6 +30,9 @@ from soundsearch.work import jobs, publishing
 logger = logging.getLogger(__name__)
 
 _INDEXED = {"text_version", "duration", "downloads"}
+_COPIED = ("downloads", "text_version", "file_name")
+_COMPARED = (*_COPIED, "pk", "sound_id", "state", "doubt", "duration", "measured")
+_COMPARED += ("row_version", "audio_version")
 
 
 @dataclass(frozen=True)
@@ -93,16 +95,14 @@ def sync(
     force: bool = False,
 ) -> Changes:
     """Bring the entries of these sounds up to date, writing only what differs."""
-    snapshots, versions = {}, {}
+    snapshots, versions, by_key = {}, {}, {sound.pk: sound for sound in sounds}
     for sound in sounds:
         try:
             snapshots[sound.pk] = Snapshot.of(sound, source)
         except Exception:  # One odd row must not stop a backfill.
             logger.exception("Could not read sound %s through %s.", sound.pk, type(source).__name__)
         versions[sound.pk] = audio_files.version(sound, source) if ask_storage else ""
-    entries = Entry.objects.filter(sound__in=list(snapshots)).defer(
-        *schema.TEXT, schema.WORDS, "facts"
-    )
+    entries = Entry.objects.filter(sound__in=list(snapshots)).values_list(*_COMPARED, named=True)
     known = list(entries)
     if new := snapshots.keys() - {entry.sound_id for entry in known}:
         fresh = [Entry(sound_id=key) for key in snapshots if key in new]
@@ -113,9 +113,7 @@ def sync(
     for entry in known:
         now, version = snapshots[entry.sound_id], versions[entry.sound_id]
         edit = {
-            name: getattr(now, name)
-            for name in ("downloads", "text_version", "row_version", "file_name")
-            if getattr(entry, name) != getattr(now, name)
+            name: value for name in _COPIED if (value := getattr(now, name)) != getattr(entry, name)
         }
         if "text_version" in edit:
             edit |= now.columns()
@@ -131,8 +129,8 @@ def sync(
             is_waiting = entry.state == State.PENDING and not entry.audio_version
             if force or priority == Priority.UPLOAD or not (is_waiting and entry.text_version):
                 queued.append(entry.pk)
-        if edit:
-            edits[entry.pk] = edit
+        if edit or not entry.row_version:
+            edits[entry.pk] = edit | {"row_version": row_version(by_key[entry.sound_id], source)}
     if edits:
         with atomic():
             for pk, edit in edits.items():

@@ -23,6 +23,7 @@ from soundsearch.conf import options, sound_model_label
 from soundsearch.sources import fields
 
 GETTERS = ("title", "tags", "description", "duration", "downloads")
+LOADED_TAGS = "_soundsearch_tags"
 _MAX_FILE_BYTES_IN_MEMORY = 8_000_000
 
 
@@ -66,7 +67,8 @@ class SoundSource:
 
     def tags(self, sound: Any) -> list[str]:
         """From a relation (django-taggit too), a list, or text split at commas or else spaces."""
-        tags = _read(sound, self.options.TAGS_FIELD) or []
+        if (tags := getattr(sound, LOADED_TAGS, None)) is None:
+            tags = _read(sound, self.options.TAGS_FIELD) or []
         if isinstance(tags, str):
             tags = re.split("[,;]", tags) if re.search("[,;]", tags) else tags.split()
         return [name for tag in tags if (name := str(tag).strip())]
@@ -163,7 +165,7 @@ class SoundSource:
     def _location(self, sound: Any) -> tuple[Storage, str]:
         if path := self.audio_path(sound):
             folder, name = os.path.split(os.path.abspath(path))
-            return FileSystemStorage(folder), name
+            return _in_folder(folder), name
         if file := getattr(sound, self.options.AUDIO_FIELD, None):
             return file.storage, file.name
         raise FileNotFoundError("The sound has no file.")
@@ -172,6 +174,9 @@ class SoundSource:
 def get_source() -> SoundSource:
     source: SoundSource = import_string(options().SOURCE)()
     return source
+
+
+_in_folder = lru_cache(maxsize=64)(FileSystemStorage)
 
 
 @lru_cache(maxsize=8)

@@ -13,7 +13,7 @@ import soundsearch
 from demo.synthesis import wav
 from soundsearch import search
 from soundsearch.indexing import reconciling
-from soundsearch.models import Analysis, Entry, Job, Sweep
+from soundsearch.models import Analysis, Change, Entry, Job, Sweep
 from soundsearch.work import publishing
 from tests.hosts import app
 from tests.library import titles
@@ -203,6 +203,23 @@ def test_the_periodic_task_works_in_slices_and_clears_the_warning(library, monke
     output = io.StringIO()
     call_command("soundsearch_status", stdout=output)
     assert "The reconcile is overdue" in output.getvalue()
+
+
+def test_a_reconcile_reads_each_sounds_own_tags_and_then_writes_nothing(library, monkeypatch):
+    monkeypatch.setattr(reconciling, "BATCH", 2)
+    tags = {"a": ["oak", "pine"], "b": [], "c": ["oak"], "d": ["elm"], "e": ["pine"]}
+    for title, own in tags.items():
+        library.upload(title, tags=own)
+    Entry.objects.all().delete()
+    assert reconciling.reconcile().added == 5
+    assert {tag: sorted(titles(search(tag=tag))) for tag in ("oak", "pine", "elm")} == {
+        "oak": ["a", "c"],
+        "pine": ["a", "e"],
+        "elm": ["d"],
+    }
+    before = list(Entry.objects.values()), Change.objects.count()
+    assert reconciling.reconcile() == reconciling.Report(checked=5)
+    assert (list(Entry.objects.values()), Change.objects.count()) == before
 
 
 def test_features_of_another_version_are_computed_again(library, classified):
