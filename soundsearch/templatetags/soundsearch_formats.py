@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
 from django import template
 from django.urls import reverse
 from django.utils import timezone
@@ -18,6 +19,8 @@ from soundsearch.views.links import Links, search_url
 
 register = template.Library()
 
+_HALVES = (max(1, round(50 * (peak / 255) ** 0.8)) for peak in range(256))
+_STROKES = [f"{50 - half}v{2 * half}" for half in _HALVES]
 _LISTENING_MARGINS = (0.05, 0.15)
 _UNPLAYABLE = (".aif", ".aiff", ".aifc", ".au", ".snd", ".w64", ".caf", ".wv")
 
@@ -30,12 +33,11 @@ def sound_class(name: str | None) -> SoundClass | None:
 @register.filter
 def bars(peaks: bytes, count: int = 150) -> str:
     """An SVG path of `count` vertical strokes, in a box `count` wide and 100 high."""
-    path = []
-    for bar in range(count if peaks else 0):
-        peak = max(peaks[bar * len(peaks) // count : (bar + 1) * len(peaks) // count], default=0)
-        half = max(1, round(50 * (peak / 255) ** 0.8))
-        path.append(f"M{bar}.5 {50 - half}v{2 * half}")
-    return "".join(path)
+    if not peaks:
+        return ""
+    starts = np.arange(count) * len(peaks) // count
+    highest = np.maximum.reduceat(np.frombuffer(peaks, np.uint8), starts).tolist()
+    return "".join([f"M{bar}.5 {_STROKES[peak]}" for bar, peak in enumerate(highest)])
 
 
 @register.filter
