@@ -32,7 +32,8 @@ SQLITE_OPTIONS = {
 def temporary_site(database: str = "sqlite", **options: Any) -> Iterator[Path]:
     """Sets Django up, so import the app's models only inside. Yields the media folder.
 
-    `BENCHMARK_SITE` may name a folder that keeps a SQLite site from one run to the next.
+    `BENCHMARK_SITE` may name a folder that keeps a SQLite site from one run to the next, and
+    `BENCHMARK_DATABASE` the URL of a spare PostgreSQL database that does.
     """
     with ExitStack() as stack:
         folder = os.environ.get("BENCHMARK_SITE") or stack.enter_context(
@@ -40,7 +41,7 @@ def temporary_site(database: str = "sqlite", **options: Any) -> Iterator[Path]:
         )
         url = f"sqlite:///{folder}/db.sqlite3"
         if database == "postgresql":
-            url = stack.enter_context(PostgreSQL()).url
+            url = os.environ.get("BENCHMARK_DATABASE") or stack.enter_context(PostgreSQL()).url
         os.environ.update(
             DJANGO_SETTINGS_MODULE="tests.hosts.freesound.settings",
             HOST_DATABASE_URL=url,

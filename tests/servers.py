@@ -116,6 +116,7 @@ class PostgreSQL:
     def start(self):
         options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off -c shared_buffers=1GB"
         options += " -c random_page_cost=1.1 -c max_wal_size=8GB"  # As for a server on an SSD.
+        options += " -c maintenance_work_mem=2GB"  # pgvector builds its graphs in this.
         self.control("start", "--wait", "--log", f"{self.folder}/log", "-o", options)
 
     def stop(self):
