@@ -4,6 +4,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -16,12 +17,23 @@ from soundsearch.sources import get_source
 View = Callable[["ModeratorAdmin", HttpRequest], HttpResponseBase]
 
 
+class KeysFirstPaginator(Paginator):  # type: ignore[type-arg]
+    """An index can often sort the keys by itself, where whole rows would all have to be read."""
+
+    def page(self, number: Any) -> Any:
+        page: Any = super().page(number)
+        keys = list(page.object_list.values_list("pk", flat=True))
+        rows = page.object_list.model.objects.in_bulk(keys)
+        page.object_list = [rows[key] for key in keys if key in rows]
+        return page
+
+
 class _DescribedList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
         for row in self.result_list:
             row.list_filters = f"?{self.preserved_filters}" if self.preserved_filters else ""
-        self.model_admin.describe(list(self.result_list))  # type: ignore[attr-defined]
+        self.result_list = self.model_admin.described(list(self.result_list))  # type: ignore[attr-defined]
 
 
 class ModeratorAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -57,8 +69,9 @@ class ModeratorAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def urls(self) -> list[URLPattern]:
         return without_request_transaction(self.get_urls())
 
-    def describe(self, rows: list[Any]) -> None:
-        """Load what the columns need, for the whole page at once."""
+    def described(self, rows: list[Any]) -> list[Any]:
+        """The rows to show, with what the columns need loaded for the whole page at once."""
+        return rows
 
     def route(self, name: str, view: View) -> URLPattern:
         def guarded(request: HttpRequest) -> Any:

@@ -31,11 +31,12 @@ class CorrectionAdmin(ModeratorAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Correction]:
         return Correction.objects.filter(review.is_reviewable(request, "entry__"))
 
-    def describe(self, rows: list[Any]) -> None:
+    def described(self, rows: list[Any]) -> list[Any]:
         source = get_source()
         sounds = source.sounds().in_bulk([row.entry.sound_id for row in rows])
         for row in rows:
             row.title = source.title(sound) if (sound := sounds.get(row.entry.sound_id)) else ""
+        return rows
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Correction], search_term: str
@@ -78,10 +79,8 @@ class CorrectionAdmin(ModeratorAdmin):
             except labelling.Conflict:
                 refused += 1
         if undone:
-            self.describe(undone[:_NAMED])
-            names = [getattr(row, "title", "") for row in undone[:_NAMED]] + ["…"] * (
-                len(undone) > _NAMED
-            )
+            names = [row.title for row in self.described(undone[:_NAMED])]
+            names += ["…"] * (len(undone) > _NAMED)
             message = ngettext(
                 "Undid %(count)d change: %(names)s.",
                 "Undid %(count)d changes: %(names)s.",

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
-from django.db.models import Max, QuerySet
+from django.db.models import Max, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.urls import URLPattern
@@ -16,7 +16,7 @@ from django.utils.translation import ngettext
 from classifier.taxonomy import GAVER_EVENTS
 from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
-from soundsearch.admin.base import ModeratorAdmin
+from soundsearch.admin.base import KeysFirstPaginator, ModeratorAdmin
 from soundsearch.admin.searching import with_text
 from soundsearch.indexing.reconciling import requeue
 from soundsearch.labelling import review
@@ -44,13 +44,16 @@ class _MomentActionForm(ActionForm):
 class _LabelledAdmin(ModeratorAdmin):
     search_fields = ("label",)  # Only makes the box appear: the text index does the searching.
     path_to_entry = ""
+    paginator = KeysFirstPaginator
 
-    def describe(self, rows: list[Any]) -> None:
+    def described(self, rows: list[Any]) -> list[Any]:
         results = results_by_hit(list(map(Hit.of, rows)))
         for row in rows:
             row.result = results.get(Hit.of(row))
-        if rows:
+        # A sound that was deleted without a signal keeps its entry until the next reconcile.
+        if rows := [row for row in rows if row.result]:
             rows[0].newest_correction = Correction.objects.aggregate(last=Max("pk"))["last"] or 0
+        return rows
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
@@ -148,12 +151,17 @@ def _corrected(request: HttpRequest, row: Any, label: str | None) -> bool:
 class EntryAdmin(_LabelledAdmin):
     list_display = ("name", "player", "effective_label", "heard", "progress")
     list_filter = (filters.Kind, filters.Event, filters.Confidence, "state", filters.Corrected)
-    list_select_related = ("prediction",)
     actions = ("relabel", "confirm", "reanalyse", "export", "export_labels")
     action_form = _SoundActionForm
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
-        return review.reviewable_entries(request)
+        return (
+            Entry.objects.all() if review.sees_all(request) else review.reviewable_entries(request)
+        )
+
+    def described(self, rows: list[Any]) -> list[Any]:
+        prefetch_related_objects(rows, "prediction")
+        return super().described(rows)
 
     def get_urls(self) -> list[URLPattern]:
         views = {
@@ -195,7 +203,11 @@ class MomentAdmin(_LabelledAdmin):
     path_to_entry = "entry__"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return review.reviewable_moments(request)
+        return (
+            review.listed_moments()
+            if review.sees_all(request)
+            else review.reviewable_moments(request)
+        )
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("moment_at", queue.moment_at), *super().get_urls()]

@@ -11,7 +11,6 @@ from soundsearch.indexing.status import status, worth_retrying
 from soundsearch.labelling import review
 from soundsearch.learning.active_model import activations
 from soundsearch.models import State, sound_key
-from soundsearch.sources import get_source
 from soundsearch.text.vocabulary import CLASSES
 
 
@@ -24,8 +23,7 @@ def status_page(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
             count = requeue(worth_retrying(entries))
         messages.success(request, ngettext("Queued %d sound.", "Queued %d sounds.", count) % count)
         return redirect(request.path)
-    sees_all = not get_source().reviewable(request).query.where
-    now = status(None if sees_all else entries, quick=True)
+    now = status(None if review.sees_all(request) else entries, quick=True)
     return site.page(
         request,
         "status",

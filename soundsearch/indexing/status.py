@@ -38,8 +38,6 @@ class Status:
     done: int
     failed: int
     skipped: int
-    unindexed: int
-    """Sounds of the host that the app has not seen yet."""
     totals_from: datetime | None
     """When the slow counts were made, if not just now."""
     per_minute: float
@@ -84,19 +82,25 @@ class Status:
         return warnings
 
 
+def unindexed() -> int:
+    """How many of the host's sounds the app has not seen yet."""
+    return get_source().sounds().filter(~Exists(Entry.objects.filter(sound=OuterRef("pk")))).count()
+
+
 def totals(entries: QuerySet[Entry] | None = None) -> dict[str, Any]:
     """The counts that visit every row."""
-    entries = Entry.objects.all() if entries is None else entries
-    indexed = Exists(Entry.objects.filter(sound=OuterRef("pk")))
-    analyses = (
-        Analysis.objects.filter(entry__in=entries) if entries.query.where else Analysis.objects
+    entries, key = Entry.objects.all() if entries is None else entries, encoder.identity().key
+    # Unlike "not equal", this is indexed.
+    unheard = Analysis.objects.filter(
+        Q(encoder_key__lt=key) | Q(encoder_key__gt=key) if key else Q()
     )
-    heard = analyses.filter(encoder_key=encoder.identity().key or "none")
+    labels = dict(entries.values_list("label").annotate(Count("pk")))
     return {
-        "sounds": entries.count(),
-        "unindexed": get_source().sounds().filter(~indexed).count(),
-        "without_embedding": analyses.count() - heard.count(),
-        "labels": dict(entries.exclude(label="").values_list("label").annotate(Count("pk"))),
+        "sounds": sum(labels.values()),
+        "without_embedding": (
+            unheard.filter(entry__in=entries) if entries.query.where else unheard
+        ).count(),
+        "labels": {label: count for label, count in labels.items() if label},
     }
 
 
@@ -121,7 +125,6 @@ def status(entries: QuerySet[Entry] | None = None, *, quick: bool = False) -> St
     lacking = counted["without_embedding"]
     return Status(
         **{state: counts.get(state, 0) for state in State.values},
-        unindexed=counted["unindexed"],
         totals_from=last if is_stored else None,
         per_minute=round(recent["count"] / minutes, 1),
         oldest_pending=Job.objects.aggregate(oldest=Min("queued_at"))["oldest"],

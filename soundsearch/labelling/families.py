@@ -31,13 +31,15 @@ def representatives(queue: QuerySet[Entry], skipped: Sequence[int], count: int =
     reviewed = Entry.objects.filter(correction__active=True, correction__start=None, revision__gt=0)
     known = _vectors(reviewed.order_by("-correction__pk")[:_REVIEWED], vectors.shape[1])[3]
     is_open = (vectors @ known.T).max(axis=1, initial=0) < _KNOWN
-    is_kin = (vectors @ vectors.T >= ALIKE) & (labels[:, None] == labels)
+    codes = np.unique(labels, return_inverse=True)[1]
+    is_kin = (vectors @ vectors.T >= ALIKE) & (codes[:, None] == codes)
+    kin = is_kin.astype(np.float32)
     # Confident errors count too, though less than the model's own doubts.
-    worth = 0.5 + np.minimum(doubts, 1.5)
+    worth = 0.5 + np.minimum(doubts, 1.5, dtype=np.float32)
     found: list[int] = []
     while len(found) < count:
-        sizes = is_open * (is_kin @ is_open.astype(np.float32))
-        best = (is_open * (sizes >= _SMALLEST) * (is_kin @ (worth * is_open))).argmax()
+        sizes = is_open * (kin @ is_open)
+        best = (is_open * (sizes >= _SMALLEST) * (kin @ (worth * is_open))).argmax()
         if sizes[best] < _SMALLEST:
             break
         found.append(int(ids[best]))

@@ -23,19 +23,25 @@ def is_reviewable(request: HttpRequest, path_to_entry: str = "") -> Exists:
     return Exists(get_source().reviewable(request).filter(pk=key))
 
 
+def sees_all(request: HttpRequest) -> bool:
+    return not get_source().reviewable(request).query.where
+
+
 def reviewable_entries(request: HttpRequest) -> QuerySet[Entry]:
     return Entry.objects.filter(is_reviewable(request))
 
 
 def reviewable_moments(request: HttpRequest) -> QuerySet[Moment]:
+    return listed_moments().filter(is_reviewable(request, "entry__"))
+
+
+def listed_moments() -> QuerySet[Moment]:
     """Includes rejected moments, but not the predictions that a correction hides."""
-    return Moment.objects.filter(is_reviewable(request, "entry__"), within=None).exclude(
-        label="", revision=0
-    )
+    return Moment.objects.filter(within=None).exclude(label="", revision=0)
 
 
-def sound_queue(entries: QuerySet[Entry]) -> QuerySet[Entry]:
-    return entries.filter(doubt__gt=0).order_by("-doubt", "-pk")
+def sound_queue(entries: QuerySet[Entry], above: float = 0) -> QuerySet[Entry]:
+    return entries.filter(doubt__gt=above).order_by("-doubt", "-pk")
 
 
 def moment_queue(moments: QuerySet[Moment]) -> QuerySet[Moment]:
@@ -47,7 +53,7 @@ def moment_queue(moments: QuerySet[Moment]) -> QuerySet[Moment]:
 def next_sound(entries: QuerySet[Entry], reviewer: str, skipped: Sequence[int]) -> Entry | None:
     """Sounds whose audio was replaced, then one of each large family, then the most doubtful."""
     queue = sound_queue(entries)
-    if urgent := take_next(queue.filter(doubt__gt=AUDIO_REPLACED), reviewer, skipped):
+    if urgent := take_next(sound_queue(entries, AUDIO_REPLACED), reviewer, skipped):
         return urgent
     chosen = (queue.filter(pk=pk) for pk in families.representatives(queue, skipped))
     taken = (take_next(each, reviewer, skipped) for each in chain(chosen, [queue]))

@@ -74,6 +74,7 @@ class Entry(Labelled):
         indexes = (
             models.Index(fields=["label", "probability", "id"], name="soundsearch_entry_label"),
             models.Index(fields=["state", "finished_at"], name="soundsearch_entry_state"),
+            models.Index(fields=["revision", "probability"], name="soundsearch_entry_review"),
         )
 
     def __str__(self) -> str:
@@ -105,6 +106,9 @@ class Moment(Labelled):
         indexes = (
             models.Index(fields=["label", "probability", "id"], name="soundsearch_moment_label"),
             models.Index(fields=["entry", "label", "probability"], name="soundsearch_moment_entry"),
+            models.Index(
+                fields=["revision", "probability", "id"], name="soundsearch_moment_review"
+            ),
         )
 
     def __str__(self) -> str:

@@ -57,8 +57,8 @@ class Correction(Authored):
     """Of the audio that it judged. Empty if that could not be decoded."""
 
     class Meta:
-        verbose_name = _("correction")
-        verbose_name_plural = _("history")
+        verbose_name = _("history entry")
+        verbose_name_plural = _("history entries")
         default_permissions = ()
         constraints = (
             models.UniqueConstraint(

@@ -1,10 +1,11 @@
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Permission, User
+from django.db import connection
 from django.test import Client
 
 from soundsearch import relabel, search, timeline
-from soundsearch.models import Correction, Moment
+from soundsearch.models import Correction, Entry, Moment
 from tests.app.conftest import hidden_fields, soup
 from tests.app.test_pages import HOSTILE
 from tests.library import titles
@@ -83,6 +84,19 @@ def test_the_list_filters_and_searches(library, moderator):
         "q=DOORS": ["Unsure door"],
     }
     assert {query: listed(soup(moderator.get(f"{LIST}?{query}"))) for query in expected} == expected
+
+
+def test_a_sorted_list_pages_in_order_and_omits_a_sound_deleted_without_a_signal(
+    library, admin_client, monkeypatch
+):
+    monkeypatch.setattr(admin.site._registry[Entry], "list_per_page", 2)
+    sounds = [library.add(f"{p}", "impact", p) for p in (0.5, 0.9, 0.3, 0.7, 0.4)]
+    with connection.cursor() as cursor:
+        meta = library.model._meta
+        key = meta.pk.get_db_prep_value(sounds[4].pk, connection)
+        cursor.execute(f"DELETE FROM {meta.db_table} WHERE {meta.pk.column} = %s", [key])
+    pages = [listed(soup(admin_client.get(LIST, {"o": "-3", "p": page}))) for page in (1, 2, 3)]
+    assert pages == [["0.9", "0.7"], ["0.5"], ["0.3"]]
 
 
 @pytest.mark.parametrize("page", ["entry/", "moment/", "correction/"])

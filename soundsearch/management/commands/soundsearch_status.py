@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.timesince import timesince
 
-from soundsearch.indexing.status import status
+from soundsearch.indexing.status import status, unindexed
 from soundsearch.management import base
 
 
@@ -17,14 +17,15 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        now, write = status(), self.stdout.write
+        now, unseen, write = status(), unindexed(), self.stdout.write
         if options["json"]:
-            write(json.dumps({**asdict(now), "warnings": now.warnings}, cls=DjangoJSONEncoder))
+            facts = {**asdict(now), "unindexed": unseen, "warnings": now.warnings}
+            write(json.dumps(facts, cls=DjangoJSONEncoder))
             return
         for state in ("done", "pending", "failed", "skipped"):
             write(f"{state:<8}{getattr(now, state):>10,}")
-        if now.unindexed:
-            write(f"{now.unindexed:,} sounds are not indexed yet. Run soundsearch_index.")
+        if unseen:
+            write(f"{unseen:,} sounds are not indexed yet. Run soundsearch_index.")
         if now.pending and now.per_minute:
             minutes = now.pending / now.per_minute
             write(f"{now.per_minute:,.0f} a minute: about {minutes:,.0f} min to go.")
