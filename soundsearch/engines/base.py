@@ -8,6 +8,9 @@ import numpy as np
 
 from soundsearch.engines.conditions import Condition, Order, Scored
 
+COUNTED = 4000
+"""Of more matches than twice this, only so many are counted, and the counts are scaled up."""
+
 
 class Unavailable(Exception):
     """The index cannot answer just now. The message is fit to show to a searcher."""

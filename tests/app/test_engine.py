@@ -1,6 +1,7 @@
 """The contract of an engine. `tests/cluster` runs it on OpenSearch too."""
 
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -36,9 +37,11 @@ def add(library, draw):
 
 def condition(draw, items, depth=2):
     some, field = draw.sample(items, 8), draw.choice(schema.TEXT[:2])
+    pair = tuple(draw.sample(WORDS, 2))
     simple = [
         c.Has(draw.choice([field, schema.TAG]), tuple(draw.sample([*WORDS, "none"], 2))),
         c.Phrase(field, tuple(draw.choices(WORDS, k=2))),
+        c.any_of(*map(partial(draw.choice([c.Has, c.Phrase]), values=pair), schema.TEXT)),
         c.Prefix(schema.WORDS, draw.choice(["do", "o", "x"])),
         c.Range(schema.DURATION, *draw.choice([(2, 8), (8, np.inf), (-np.inf, 2)])),
         c.Flag(draw.choice([schema.MOMENT, schema.LIKELY])),
@@ -57,7 +60,7 @@ def order(draw, items):
         when = draw.choice([c.EVERYTHING, condition(draw, items, 1)])
         times = draw.choice([None, None, schema.PROBABILITY, schema.DOWNLOADS])
         is_scores = isinstance(when, c.Scored) and not times
-        return when if is_scores else c.Points(draw.choice([1, 1, -2, 0.5]), when, times)
+        return when if is_scores else c.Points(draw.choice([1, 1, 2, -1, 0.5]), when, times)
 
     return tuple(tuple(part() for _ in range(draw.randrange(4))) for _ in range(draw.randrange(4)))
 
@@ -68,7 +71,10 @@ def check(draw, rounds=30):
         searcher = open_index(patient=True).items
         wanted, keys, size = condition(draw, items), order(draw, items), draw.choice([3, 200])
         found = [item for item in items if oracle.matches(item, wanted)]
-        assert searcher.top(wanted, keys, size).items.ids.tolist() == oracle.top(found, keys)[:size]
+        listed, by_id = searcher.top(wanted, keys, size).items, {i["id"]: i for i in found}
+        assert listed.ids.tolist() == oracle.top(found, keys)[:size]
+        first = [sum(oracle.worth(by_id[pk], p) for p in keys[0]) for pk in listed.ids if keys]
+        assert not keys or listed.scores.tolist() == first
         assert searcher.count(wanted, 0).count == oracle.count(found)
         assert counts(searcher.classes(wanted, 0)) == oracle.by_class(found, CLASS_NAMES)
         assert counts(searcher.buckets(wanted, "tag", 9, 0)) == oracle.by_value(found, "tag")
@@ -98,6 +104,18 @@ def test_it_answers_as_brute_force_does_when_new_when_changed_and_when_rebuilt(l
     check(draw)
     follower().rebuild()
     check(draw)
+
+
+def test_a_count_of_part_of_the_matches_is_scaled_up(library, monkeypatch):
+    for number in range(90):
+        library.add("Door", "wind" if number % 3 else "impact", tags=["oak"])
+    searcher = open_index(patient=True).items
+    monkeypatch.setattr(f"{type(searcher).__module__}.COUNTED", 40)
+    classes, tags = searcher.classes(c.EVERYTHING, 4), searcher.buckets(c.EVERYTHING, "tag", 5, 4)
+    counted = [classes["impact"].count, classes["wind"].count, tags["oak"].count]
+    assert counted == pytest.approx([30, 60, 90], abs=10)
+    impacts = searcher.sounds(c.Labels(("impact",)), 30)
+    assert len(set(classes["impact"].sample) & set(impacts)) == 4
 
 
 def test_words_are_completed_and_corrected_by_frequency(library):

@@ -87,8 +87,23 @@ def test_a_query_of_as_many_words_as_fit_is_answered(library):
     words = [a + b for a in "bcdfghjklm" for b in "aeiouwxyzq"]
     assert search(" OR ".join([*words[:48], "door"])).count == 1
     assert search(" ".join(words)).count == 0
-    with pytest.raises(SearchError, match="fewer words"):
-        search("".join(chr(0x4E00 + n) for n in range(300)), literal=True)
+    assert search("".join(chr(0x4E00 + n) for n in range(300)), literal=True).count == 0
+
+
+def test_a_cluster_with_a_low_limit_on_clauses_asks_for_fewer_words(library):
+    library.add("Door")
+
+    def allow(clauses):
+        with cluster().client() as admin:
+            limit = {"indices.query.bool.max_clause_count": clauses}
+            admin.cluster.put_settings(body={"transient": limit})
+
+    allow(40)
+    try:
+        with pytest.raises(SearchError, match="fewer words"):
+            search(" ".join(f"word{number}" for number in range(40)))
+    finally:
+        allow(None)
 
 
 def test_two_nodes_lose_one(library, client, configure, node):

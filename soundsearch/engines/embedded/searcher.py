@@ -8,15 +8,13 @@ from rapidfuzz.distance import OSA
 
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import Bucket, Ranked, Searcher
+from soundsearch.engines.base import COUNTED, Bucket, Ranked, Searcher
 from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Order, Points, Scored, by
 from soundsearch.engines.documents import LABEL_CODES
 from soundsearch.engines.embedded.columns import where
 from soundsearch.engines.embedded.matching import Matcher
 from soundsearch.engines.embedded.table import Table
 
-COUNTED = 4000
-"""Of more matches than twice this, only so many are counted, and the counts are scaled up."""
 _FEW_ROWS = 200
 _GOLDEN = 0.618033988749895
 _SMALL_VOCABULARY = 50_000

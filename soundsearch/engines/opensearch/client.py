@@ -48,10 +48,20 @@ class Cluster:
                 self._resting_until = time.monotonic() + _REST_SECONDS
             raise Unavailable(message) from error
 
-    def search(self, index: str, **body: Any) -> dict[str, Any]:
+    def search(self, index: str, parts: str | None = None, **body: Any) -> dict[str, Any]:
+        body = {"size": 0, "track_total_hits": False, **body}
         with self.client() as client:
-            body = {"size": 0, "track_total_hits": False, **body}
-            return whole(client.search(index=index, body=body, allow_partial_search_results=False))
+            return whole(
+                client.search(
+                    index=index, body=body, allow_partial_search_results=False, filter_path=parts
+                )
+            )
+
+    def sort_values(self, index: str, **body: Any) -> list[list[Any]]:
+        """Of each hit, and nothing else of it."""
+        parts = "hits.hits.sort,timed_out,_shards.failed"
+        answer = self.search(index, parts, _source=False, stored_fields="_none_", **body)
+        return [hit["sort"] for hit in answer.get("hits", {}).get("hits", ())]
 
 
 def whole(answer: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Keep the cluster in step with the database. Whichever process finds it behind writes to it."""
 
-import hashlib
-import json
 import secrets
 import time
 from collections.abc import Iterator
@@ -20,6 +18,7 @@ from soundsearch.engines.cursor import Cursor
 from soundsearch.engines.opensearch import mapping
 from soundsearch.engines.opensearch.client import READ_SECONDS, WRITE_SECONDS, cluster, whole
 from soundsearch.models import Entry, database
+from soundsearch.sources.audio_files import short_hash
 
 WAIT_SECONDS = 2
 _PLACE = "place"
@@ -30,8 +29,8 @@ class ClusterIndex:
     """It writes from a thread, whose own connection sees nothing that may yet be rolled back."""
 
     def __init__(self, version: Any) -> None:
-        self._site = f"soundsearch-{_digest(connections[database()].settings_dict['NAME'])}"
-        self.alias = f"{self._site}-{_digest(version)}"
+        self._site = f"soundsearch-{short_hash(connections[database()].settings_dict['NAME'])}"
+        self.alias = f"{self._site}-{short_hash(version, mapping.VERSION)}"
         self._follower = Background(self._follow, rest=0)
 
     def current(self, *, patient: bool = False) -> str:
@@ -47,7 +46,7 @@ class ClusterIndex:
 
     def rebuild(self) -> None:
         """Also deletes what other versions or settings of this site have left."""
-        self._build(self._site, only_if_needed=False)
+        self._build(only_if_needed=False)
 
     def _changes(self) -> list[Any] | None:
         """None if there is no index, or one with a history that the database does not have."""
@@ -64,7 +63,7 @@ class ClusterIndex:
 
     def _follow(self) -> None:
         if self._changes() is None:
-            self._build(self.alias, only_if_needed=True)
+            self._build(only_if_needed=True)
         with self._lock("write"):
             self._replay(self.alias, self._place())
 
@@ -83,7 +82,7 @@ class ClusterIndex:
                 # The place moves last, so whatever failed is done again.
                 client.index(index=index, id=_PLACE, body=asdict(place), **_PATIENTLY)
 
-    def _build(self, outdated: str, *, only_if_needed: bool) -> None:
+    def _build(self, *, only_if_needed: bool) -> None:
         """Fill a new index, and swap the alias in one step."""
         place, name = Cursor.now(), f"{self.alias}-{secrets.token_hex(4)}"
         with self._lock("build"), cluster().client() as client:
@@ -97,7 +96,9 @@ class ClusterIndex:
             whole(client.indices.refresh(index=name, **_PATIENTLY))
             with self._lock("write"):
                 self._replay(name, place)
-                old = client.indices.get_alias(index=f"{outdated}-*")
+                old = client.indices.get_alias(
+                    index=f"{self.alias if only_if_needed else self._site}-*"
+                )
                 actions = [{"add": {"index": name, "alias": self.alias}}] + [
                     {"remove": {"index": each, "alias": self.alias}}
                     for each, facts in old.items()
@@ -129,7 +130,3 @@ class ClusterIndex:
         with transaction.atomic(database()), connections[database()].cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [self._site + purpose])
             yield
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]

@@ -10,16 +10,20 @@ from classifier.taxonomy import LABELS
 from soundsearch.engines import schema
 from soundsearch.engines.documents import Batch
 
+VERSION = 2
 LABEL = "label"
 CROWDED = "crowded"
 """Its recording has more items than a list may show."""
 SHUFFLE = "shuffle"
-"""An order that has nothing to do with the sounds, for drawing samples."""
+"""The sound's number, scrambled: an order for drawing samples, from which `sounds_of` reads it."""
+ALL_TEXT = "all_terms"
+"""Every text field at once, which takes a third of the clauses."""
 WINDOW = 10_000
 """The most hits in one answer."""
 
 _OWN = (schema.ID, schema.DURATION, schema.PROBABILITY, schema.WITHIN, *schema.FLAGS)
 _SOUNDS_A_SHARD = 2_000_000
+_SCRAMBLE = 0x9E3779B97F4A7C15
 
 
 def definition(sounds: int) -> dict[str, Any]:
@@ -33,6 +37,7 @@ def definition(sounds: int) -> dict[str, Any]:
     fields: dict[str, Any] = {n: {"type": kind} for kind, names in kinds.items() for n in names}
     # The terms are made in Python. A text field only adds their positions, for phrases.
     text = {"type": "text", "analyzer": "whitespace", "norms": False}
+    texts = {ALL_TEXT: text} | dict.fromkeys(schema.TEXT, text | {"copy_to": ALL_TEXT})
     return {
         "settings": {
             "number_of_shards": 1 + sounds // _SOUNDS_A_SHARD,
@@ -41,7 +46,7 @@ def definition(sounds: int) -> dict[str, Any]:
             "max_inner_result_window": WINDOW,
             "refresh_interval": -1,
         },
-        "mappings": {"dynamic": False, "properties": fields | dict.fromkeys(schema.TEXT, text)},
+        "mappings": {"dynamic": False, "properties": fields | texts},
     }
 
 
@@ -51,11 +56,20 @@ def documents_of(batch: Batch) -> Iterator[dict[str, Any]]:
     shared: dict[str, Any] = {name: values.tolist() for name, values in batch.of_entries.items()}
     shared |= keywords | {name: list(map(" ".join, keywords[name])) for name in schema.TEXT}
     shared[CROWDED] = (np.bincount(owners) > schema.RESULTS_A_RECORDING).tolist()
+    shared[SHUFFLE] = _times(batch.of_entries[schema.SOUND], _SCRAMBLE).tolist()
     own: dict[str, Any] = {name: batch.of_items[name].tolist() for name in _OWN}
     own[LABEL] = np.array(("", *LABELS))[batch.of_items["label"]].tolist()
-    own[SHUFFLE] = (batch.of_items[schema.ID] % 2**31 * 2654435761 % 2**32).tolist()
     for item, owner in enumerate(owners.tolist()):
         fields = {name: values[owner] for name, values in shared.items()}
         fields |= {name: values[item] for name, values in own.items()}
         known = {n: v for n, v in fields.items() if not isinstance(v, float) or math.isfinite(v)}
         yield known | {schema.CLASS: classes[item]}
+
+
+def sounds_of(shuffled: list[int]) -> np.ndarray:
+    return _times(np.array(shuffled, np.int64), pow(_SCRAMBLE, -1, 2**64))
+
+
+def _times(numbers: np.ndarray, factor: int) -> np.ndarray:
+    """Modulo 2**64, in which any odd factor can be undone."""
+    return (numbers.view(np.uint64) * np.uint64(factor)).view(np.int64)

@@ -1,12 +1,12 @@
-"""Conditions and orders in OpenSearch's query language. Users' text is only ever a term."""
+"""Conditions in OpenSearch's query language. Users' text is only ever a term."""
 
 import math
-from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import (
-    EVERYTHING,
     All,
     Among,
     AnyOf,
@@ -15,29 +15,16 @@ from soundsearch.engines.conditions import (
     Has,
     Labels,
     Not,
-    Order,
     Phrase,
-    Points,
     Prefix,
     Range,
     Scored,
 )
-from soundsearch.engines.opensearch.mapping import LABEL
+from soundsearch.engines.opensearch.mapping import ALL_TEXT, LABEL
 
 Query = dict[str, Any]
 
 _MOST_TERMS = 65_536
-_SORT = """
-double total = 0;
-for (part in params.points) {
-    double times = part.times == null ? 1 : doc[part.times].empty ? 0 : doc[part.times].value;
-    total += part.weight * times * (part.base == 0 ? 1 : (long) _score / part.unit % part.base);
-}
-for (scores in params.scored) {
-    total += scores.getOrDefault(Long.toString(doc['id'].value), 0);
-}
-return total;
-"""
 
 
 def items(condition: Condition) -> Query:
@@ -47,11 +34,12 @@ def items(condition: Condition) -> Query:
 
 def query(condition: Condition) -> Query:
     match condition:
+        case Has(field, [value]):
+            return {"term": {field: value}}
         case Has(field, values):
             return {"terms": {field: values}}
         case Phrase(field, values):
-            terms = [{"span_term": {field: value}} for value in values]
-            return {"span_near": {"clauses": terms, "slop": 0, "in_order": True}}
+            return {"match_phrase": {field: " ".join(values)}}
         case Prefix(field, start):
             return {"prefix": {field: start}}
         case Range(field, low, high):
@@ -71,45 +59,22 @@ def query(condition: Condition) -> Query:
         case Not(part):
             return {"bool": {"must_not": query(part)}}
         case AnyOf(parts):
-            return _either(list(map(query, parts)))
+            return _either(list(map(query, _merged(parts))))
     assert isinstance(condition, All)
-    return {"bool": {"filter": list(map(query, condition.parts))}}
+    return {"bool": {"filter": list(map(query, dict.fromkeys(condition.parts)))}}
 
 
-def sorted_search(condition: Condition, order: Order) -> Query:
-    """A hit has one score, and an order has several keys whose conditions need the text.
+def _merged(choices: Sequence[Condition]) -> list[Condition]:
+    """The same terms in every text field become one condition."""
+    given = set(choices)
 
-    So each set of like conditions counts its matches in one digit of the score, and a script for
-    each key reads those digits back.
-    """
-    unit, counted, sorts = 1, [], []
-    for key in order:
-        alike = defaultdict(list)
-        for part in (part for part in key if isinstance(part, Points)):
-            alike[part.weight, part.times, part.when == EVERYTHING].append(part.when)
-        points = []
-        for (weight, times, is_always), conditions in alike.items():
-            base = 0 if is_always else len(conditions) + 1
-            total = weight * (len(conditions) if is_always else 1)
-            points.append({"weight": total, "times": times, "unit": unit, "base": base})
-            if base:
-                counted += [
-                    {"constant_score": {"filter": query(c), "boost": unit}} for c in conditions
-                ]
-                unit *= base
-        scored = [
-            dict(zip(map(str, part.ids.tolist()), part.scores.tolist(), strict=True))
-            for part in key
-            if isinstance(part, Scored)
-        ]
-        script = {"source": _SORT, "params": {"points": points, "scored": scored}}
-        sorts.append({"_script": {"type": "number", "order": "desc", "script": script}})
-    assert unit <= 2**24, "The score is a 32-bit float."
-    return {
-        "query": {"bool": {"filter": items(condition), "should": counted}},
-        # The id leaves no ties. Scores are only computed if the sort names them.
-        "sort": [*sorts, {schema.ID: "desc"}, "_score"],
-    }
+    def widened(choice: Condition) -> Condition:
+        if isinstance(choice, Has | Phrase) and choice.field in schema.TEXT:
+            is_everywhere = all(replace(choice, field=name) in given for name in schema.TEXT)
+            return replace(choice, field=ALL_TEXT) if is_everywhere else choice
+        return choice
+
+    return list(dict.fromkeys(map(widened, choices)))
 
 
 def _either(queries: list[Query]) -> Query:

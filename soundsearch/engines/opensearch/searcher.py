@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,95 +11,109 @@ from rapidfuzz.distance import OSA
 
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import Bucket, Ranked, Searcher
-from soundsearch.engines.conditions import Condition, Flag, Labels, Order, Prefix, Scored, all_of
+from soundsearch.engines.base import COUNTED, Bucket, Ranked, Searcher
+from soundsearch.engines.conditions import (
+    NOTHING,
+    All,
+    Condition,
+    Flag,
+    Labels,
+    Order,
+    Prefix,
+    Scored,
+    all_of,
+)
 from soundsearch.engines.opensearch import mapping
 from soundsearch.engines.opensearch.client import cluster
-from soundsearch.engines.opensearch.queries import items, query, sorted_search
+from soundsearch.engines.opensearch.queries import items, query
+from soundsearch.engines.opensearch.sorting import Sorting
 
 # An answer may have 65,535 buckets. A count is only asked to be exact for a few thousand sounds.
 _EXACT_BUCKETS = 2000
+_SURVEYED = 200
 _NEAR_WORDS = 30
-_ONLY_COLUMNS = {"_source": False, "stored_fields": "_none_"}
+
+
+@dataclass(frozen=True)
+class _Survey:
+    count: int
+    sounds: np.ndarray
+    """The first of the matches' sounds, in shuffled order."""
+    is_complete: bool
 
 
 class ClusterSearcher(Searcher):
     def __init__(self, index: str) -> None:
         self._search = partial(cluster().search, index)
+        self._sorted = partial(cluster().sort_values, index)
+        self._surveys: dict[Condition, _Survey] = {}
 
     def sounds(self, condition: Condition, limit: int) -> np.ndarray | None:
-        aggs = {"sounds": {"terms": {"field": schema.SOUND, "size": limit + 1}}}
-        # The first matches alone mostly show that there are too many.
-        for cut in ({"terminate_after": 4 * limit + 4}, {}):
-            answer = self._search(query=items(condition), aggs=aggs, **cut)
-            if len(found := answer["aggregations"]["sounds"]["buckets"]) > limit:
-                return None
-            if not answer.get("terminated_early"):
-                break
-        return np.array([bucket["key"] for bucket in found], np.int64)
+        if len(self._survey(condition).sounds) > limit:
+            return None
+        found = self._survey(condition, limit + 1).sounds
+        return None if len(found) > limit else found
 
     def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
-        aggs = {"all": {"filter": {"match_all": {}}, "aggs": _measures(sample)}}
+        survey = self._survey(condition, sample)
+        if not group and (sample or survey.is_complete):
+            return Bucket(survey.count, survey.sounds[:sample])
+        ungrouped = {"bool": {"must_not": [{"exists": {"field": group}}] if group else []}}
+        aggs = {"alone": {"filter": ungrouped, "aggs": _crowding(exact=not sample)}}
         if group:
-            alone = {"bool": {"must_not": {"exists": {"field": group}}}}
-            aggs["alone"] = {"filter": alone, "aggs": _measures(min(sample, 1))}
             aggs["groups"] = (
                 {"cardinality": {"field": group}}
                 if sample
                 else {"terms": {"field": group, "size": 10 * _EXACT_BUCKETS}}
             )
-        found = self._aggregate(condition, aggs)
-        bucket = _bucket(found["all"])
-        if not group:
-            return bucket
-        groups = found["groups"]["value"] if sample else len(found["groups"]["buckets"])
-        return Bucket(groups + _bucket(found["alone"]).count, bucket.sample)
+        found = self._search(query=items(condition), aggs=aggs)["aggregations"]
+        groups = found.get("groups", {"value": 0})
+        count = groups["value"] if "value" in groups else len(groups["buckets"])
+        return Bucket(count + _count(found["alone"]), survey.sounds[:sample])
 
     def classes(self, condition: Condition, sample: int) -> dict[str, Bucket]:
         filters = {name: query(Labels(labels_in(name))) for name in CLASS_NAMES}
-        aggs = {"classes": {"filters": {"filters": filters}, "aggs": _measures(sample)}}
-        found = self._aggregate(condition, aggs)["classes"]["buckets"]
-        return {name: _bucket(found[name]) for name in filters if found[name]["doc_count"]}
+        return self._buckets(condition, {"filters": {"filters": filters}}, sample)
 
     def buckets(
         self, condition: Condition, field: str, size: int, sample: int, also: Sequence[str] = ()
     ) -> dict[str, Bucket]:
         # The cluster picks by its own counts, in which a recording may count many times.
-        wanted = {"common": {"size": 2 * size}, "named": {"size": len(also), "include": also}}
-        found = self._values(condition, field, sample, wanted)
-        return _commonest(found.get("common", {}), size) | found.get("named", {})
+        common = {"terms": {"field": field, "size": 2 * size}}
+        found = _commonest(self._buckets(condition, common, sample), size) if size else {}
+        # A value that is asked for by name may be too rare to show in a sample.
+        named = {"terms": {"field": field, "size": len(also), "include": also}}
+        return found | (self._buckets(condition, named, sample, of_all=True) if also else {})
 
     def top(
         self, condition: Condition, order: Order, count: int, group: str | None = None
     ) -> Ranked:
-        body = sorted_search(condition, order) | _ONLY_COLUMNS
-        body["docvalue_fields"] = [schema.ENTRY, schema.SOUND, *filter(None, [group])]
-        hits: list[dict[str, Any]] = []
-        while size := min(count - len(hits), mapping.WINDOW):
-            hits += (page := self._search(size=size, **body)["hits"]["hits"])
+        sorting = Sorting(order)
+        # The id leaves no ties. The rest only carry their values, more cheaply than fields would,
+        # and scripts are only given a score if the sort names it.
+        carried = [schema.ENTRY, schema.SOUND, group or schema.ID, "_score"]
+        sorts = [*sorting.sorts, {schema.ID: "desc"}, *carried]
+        body: dict[str, Any] = {"query": sorting.query(condition), "sort": sorts}
+        rows: list[list[Any]] = []
+        while (size := min(count - len(rows), mapping.WINDOW)) and not _is_nothing(condition):
+            rows += (page := self._sorted(size=size, **body))
             if len(page) < size:
                 break
-            body["search_after"] = page[-1]["sort"]
-        ids = np.array([hit["sort"][-2] for hit in hits], np.int64)
-        codes = {None: -1}
-        entries, sounds, groups = (
-            [hit["fields"].get(name, [None])[0] for hit in hits]
-            for name in (schema.ENTRY, schema.SOUND, group)
-        )
-        return Ranked(
-            Scored(ids, np.array([hit["sort"][0] for hit in hits], float)),
-            np.array(entries, np.int64),
-            np.array(sounds, np.int64),
-            np.array([codes.setdefault(value, len(codes)) for value in groups], int),
-        )
+            body["search_after"] = page[-1]
+        codes: dict[str | None, int] = {None: -1}
+        groups = [codes.setdefault(row[-2] if group else None, len(codes)) for row in rows]
+        ids, entries, sounds = np.array([row[-5:-2] for row in rows], np.int64).reshape(-1, 3).T
+        scores = sorting.first_key(np.array([row[0] for row in rows], float))
+        return Ranked(Scored(ids, scores), entries, sounds, np.array(groups, int))
 
     def completions(
         self, condition: Condition, start: str, size: int, sample: int
     ) -> dict[str, Bucket]:
         # Lucene's patterns have other special signs than Python's, and any sign may be escaped.
-        wanted = {"words": {"size": size, "include": re.sub(r"(\W)", r"\\\1", start) + ".*"}}
+        pattern = re.sub(r"(\W)", r"\\\1", start) + ".*"
+        words = {"terms": {"field": schema.WORDS, "size": size, "include": pattern}}
         begun = all_of(condition, Prefix(schema.WORDS, start))
-        return _commonest(self._values(begun, schema.WORDS, sample, wanted)["words"], size)
+        return _commonest(self._buckets(begun, words, sample), size)
 
     def near_words(self, word: str, edits: int) -> list[str]:
         term = {"field": schema.WORDS, "analyzer": "keyword", "suggest_mode": "always"}
@@ -108,42 +123,72 @@ class ClusterSearcher(Searcher):
         near = [(o["text"], o["freq"]) for answer in answers for o in answer["options"]]
         return [text for *_, text in sorted((OSA.distance(word, t), -n, t) for t, n in near)]
 
-    def _values(
-        self, condition: Condition, field: str, sample: int, wanted: dict[str, Any]
-    ) -> dict[str, dict[str, Bucket]]:
-        aggs = {
-            name: {"terms": {"field": field, **terms}, "aggs": _measures(sample)}
-            for name, terms in wanted.items()
-            if terms["size"]
+    def _survey(self, condition: Condition, size: int = 0) -> _Survey:
+        """With at least `size` sounds, if there are so many. One search asks much of each set."""
+        known = self._surveys.get(condition)
+        if known and (known.is_complete or len(known.sounds) >= size):
+            return known
+        size = max(size, _SURVEYED)
+        source = {"sound": {"terms": {"field": mapping.SHUFFLE}}}
+        aggs = {"sounds": {"composite": {"size": size, "sources": [source]}}}
+        answer = self._search(
+            query=items(condition), aggs=aggs | _crowding(exact=False), track_total_hits=True
+        )
+        sounds = answer["aggregations"]["sounds"]["buckets"]
+        if is_complete := len(sounds) < size:
+            count = sum(min(each["doc_count"], schema.RESULTS_A_RECORDING) for each in sounds)
+        else:
+            count = _count(answer["aggregations"] | {"doc_count": answer["hits"]["total"]["value"]})
+        numbers = mapping.sounds_of([each["key"]["sound"] for each in sounds])
+        self._surveys[condition] = _Survey(count, numbers, is_complete)
+        return self._surveys[condition]
+
+    def _buckets(
+        self, condition: Condition, split: dict[str, Any], sample: int, *, of_all: bool = False
+    ) -> dict[str, Bucket]:
+        """Without a sample, the counts are exact. With one, many are only counted in part."""
+        wanted, measures, scale = items(condition), _crowding(exact=not sample), 1.0
+        if sample:
+            first = {"field": mapping.SHUFFLE, "size": sample, "order": {"_key": "asc"}}
+            measures["sample"] = {"terms": first}
+        if sample and not of_all and (count := self._survey(condition).count) > 2 * COUNTED:
+            scale = count / COUNTED
+            part = {"range": {mapping.SHUFFLE: {"lt": int(2**64 / scale) - 2**63}}}
+            wanted = {"bool": {"filter": [wanted, part]}}
+        answer = self._search(query=wanted, aggs={"values": split | {"aggs": measures}})
+        found = answer["aggregations"]["values"]["buckets"]
+        by_name = found if isinstance(found, dict) else {each["key"]: each for each in found}
+        return {
+            name: Bucket(round(scale * _count(each)), _sample(each))
+            for name, each in by_name.items()
+            if each["doc_count"]
         }
-        found = self._aggregate(condition, aggs) if aggs else {}
-        return {name: {b["key"]: _bucket(b) for b in found[name]["buckets"]} for name in aggs}
-
-    def _aggregate(self, condition: Condition, aggs: dict[str, Any]) -> dict[str, Any]:
-        return self._search(query=items(condition), aggs=aggs)["aggregations"]
 
 
-def _measures(sample: int) -> dict[str, Any]:
-    """With no sample, the count must be exact. Otherwise the recordings are only estimated."""
-    crowded = {"filter": query(Flag(mapping.CROWDED))}
-    if not sample:
-        many = {"min_doc_count": schema.RESULTS_A_RECORDING + 1, "size": _EXACT_BUCKETS}
-        return {"crowded": crowded | {"aggs": {"each": {"terms": {"field": schema.ENTRY, **many}}}}}
-    drawn = {"size": min(sample, mapping.WINDOW), "sort": mapping.SHUFFLE, **_ONLY_COLUMNS}
-    return {
-        "crowded": crowded | {"aggs": {"recordings": {"cardinality": {"field": schema.ENTRY}}}},
-        "sample": {"top_hits": drawn | {"docvalue_fields": [schema.SOUND]}},
-    }
+def _crowding(*, exact: bool) -> dict[str, Any]:
+    """What `_count` needs to leave out the items of a recording that a list would not show."""
+    many = {"min_doc_count": schema.RESULTS_A_RECORDING + 1, "size": _EXACT_BUCKETS}
+    recordings = (
+        {"terms": {"field": schema.ENTRY, **many}}
+        if exact
+        else {"cardinality": {"field": schema.ENTRY}}
+    )
+    return {"crowded": {"filter": query(Flag(mapping.CROWDED)), "aggs": {"of": recordings}}}
 
 
-def _bucket(found: dict[str, Any]) -> Bucket:
+def _count(found: dict[str, Any]) -> int:
     crowded, most = found["crowded"], schema.RESULTS_A_RECORDING
-    if "sample" not in found:
-        surplus = sum(each["doc_count"] - most for each in crowded["each"]["buckets"])
-        return Bucket(found["doc_count"] - surplus, np.zeros(0, np.int64))
-    surplus = max(crowded["doc_count"] - most * crowded["recordings"]["value"], 0)
-    sounds = [hit["fields"][schema.SOUND][0] for hit in found["sample"]["hits"]["hits"]]
-    return Bucket(found["doc_count"] - surplus, np.array(sounds, np.int64))
+    if "buckets" in (recordings := crowded["of"]):
+        return found["doc_count"] - sum(each["doc_count"] - most for each in recordings["buckets"])
+    return found["doc_count"] - max(crowded["doc_count"] - most * recordings["value"], 0)
+
+
+def _sample(found: dict[str, Any]) -> np.ndarray:
+    return mapping.sounds_of([each["key"] for each in found.get("sample", {}).get("buckets", ())])
+
+
+def _is_nothing(condition: Condition) -> bool:
+    return condition == NOTHING or (isinstance(condition, All) and NOTHING in condition.parts)
 
 
 def _commonest(buckets: dict[str, Bucket], size: int) -> dict[str, Bucket]:
