@@ -21,7 +21,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from tqdm import trange
 
-from benchmarks import SOUNDS, thinned
+from benchmarks import SOUNDS, TINY, thinned
 from classifier.encoder.space import load_embedding_space
 from classifier.models.archive import SHIPPED_CLAP
 from classifier.models.similarity import load_space, unit
@@ -62,6 +62,15 @@ def grow(size: int, *, features: bool = False) -> None:
     # No change was logged, so every index must start again.
     models.Change.objects.all().delete()
     check()
+
+
+def public_ids(random: np.random.Generator, sounds: int) -> list[int]:
+    from tests.hosts.freesound.models import Sound
+
+    some = random.integers(1, sounds, 4 if TINY else 40).tolist()
+    return list(
+        Sound.objects.filter(pk__in=some, moderation_state="OK").values_list("pk", flat=True)
+    )
 
 
 def check() -> None:

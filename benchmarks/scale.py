@@ -17,8 +17,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from benchmarks import SOUNDS, interfaces, peers, report, size
-from benchmarks.library import LICENCES, grow
+from benchmarks import SOUNDS, peers, report, size
+from benchmarks.library import LICENCES, grow, public_ids
 from benchmarks.queries import Cases, by_words, common_words
 from benchmarks.site import add_sound, temporary_site
 from benchmarks.timing import API, ask, milliseconds
@@ -27,15 +27,6 @@ from tests.servers import OpenSearch, Redis, Worker, wait_for
 SIZES = size((10_000, 1_000_000), (300,))
 FACETS = {"facets": "tag,licence,author"}
 _LOAD_SECONDS = size(15, 1)
-
-
-def public_ids(random: np.random.Generator, sounds: int) -> list[int]:
-    from tests.hosts.freesound.models import Sound
-
-    some = random.integers(1, sounds, size(40, 4)).tolist()
-    return list(
-        Sound.objects.filter(pk__in=some, moderation_state="OK").values_list("pk", flat=True)
-    )
 
 
 def cases(seed: int, sounds: int) -> Cases:
@@ -74,24 +65,28 @@ def requests(seed: int, sounds: int) -> dict[str, dict[str, float]]:
     rows["suggestions"] = milliseconds(
         lambda text: ask({"query": text}, "/find/api/suggest/"), typed
     )
-    report(f"{sounds:,} sounds on {connection.vendor}, with counts and three facets", rows)
+    engine = "OpenSearch" if settings.SOUNDSEARCH.get("SEARCH_ENGINE") else connection.vendor
+    report(f"{sounds:,} sounds on {engine}, with counts and three facets", rows)
     return rows
 
 
-def recall(seed: int, sounds: int) -> None:
-    """Against the same search with every vector read."""
+def nearest(seed: int, sounds: int) -> list[set[Any]]:
+    similar = cases(seed, sounds)["similar, any filter"]
+    answers = (ask({**case, "page_size": 10}) for case in similar)
+    return [{(r["id"], r["start"]) for r in answer["results"]} for answer in answers]
+
+
+def truly_nearest(seed: int, sounds: int) -> list[set[Any]]:
+    """By the embedded index, with every vector read."""
     from soundsearch.engines.embedded import cells
 
-    def nearest() -> list[set[Any]]:
-        answers = (
-            ask({**case, "page_size": 10}) for case in cases(seed, sounds)["similar, any filter"]
-        )
-        return [{(r["id"], r["start"]) for r in answer["results"]} for answer in answers]
+    usual, cells.SCANNED = cells.SCANNED, 2 * sounds
+    found, cells.SCANNED = nearest(seed, sounds), usual
+    return found
 
-    usual, found = cells.SCANNED, nearest()
-    cells.SCANNED = 2 * sounds
-    shared = [len(a & b) / len(b) for a, b in zip(found, nearest(), strict=True) if b]
-    cells.SCANNED = usual
+
+def recall(found: list[set[Any]], truth: list[set[Any]]) -> None:
+    shared = [len(a & b) / len(b) for a, b in zip(found, truth, strict=True) if b]
     report("Similar sounds", {"any filter": {"recall at 10": np.mean(shared)}})
 
 
@@ -133,35 +128,25 @@ def under_load(seed: int) -> None:
     report("Two web processes beside one worker", rows)
 
 
-def on_opensearch(seed: int, sounds: int) -> None:
-    """Only searches by words and class, which never ask pgvector."""
-    from soundsearch.engines import follower
-
+def on_opensearch(seed: int, sounds: int, truth: list[set[Any]]) -> None:
     with OpenSearch(optimised=size(True, False)) as node:
         settings.SOUNDSEARCH |= {"SEARCH_ENGINE": node.url, "VECTOR_BACKEND": "pgvector"}
-        started, rows = time.perf_counter(), {}
-        follower().rebuild()
-        print(f"Building the index took {time.perf_counter() - started:.0f} s.")
-        for drawn in (seed + 1000, seed):  # Other words warm the JVM up.
-            for name, group in by_words(drawn).items():
-                rows[name] = milliseconds(ask, (case | FACETS for case in group))
-    report(f"{sounds:,} sounds on OpenSearch, with counts and three facets", rows)
+        requests(seed, sounds)
+        recall(nearest(seed, sounds), truth)
 
 
-def main(engine: str = "sqlite", seed: str = "1", only: str = "") -> None:
-    sizes = (int(only),) if only else SIZES
+def main(engine: str = "sqlite", seed: int = 1, only: int = 0) -> None:
     with temporary_site("sqlite" if engine == "sqlite" else "postgresql"):
-        for sounds in sizes:
+        for sounds in (only,) if only else SIZES:
             grow(sounds)
-            ours = requests(int(seed), sounds)
-            interfaces.measure(public_ids(np.random.default_rng(int(seed)), sounds), sounds)
-        recall(int(seed), sounds)
-        peers.compare(ours, by_words(int(seed)), sounds)
+            ours = requests(seed, sounds)
+        recall(nearest(seed, sounds), truth := truly_nearest(seed, sounds))
         if engine == "opensearch":
-            on_opensearch(int(seed), sounds)
+            on_opensearch(seed, sounds, truth)
         else:
-            under_load(int(seed))
+            peers.compare(ours, by_words(seed), sounds)
+            under_load(seed)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*sys.argv[1:2], *map(int, sys.argv[2:]))

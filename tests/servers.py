@@ -152,6 +152,7 @@ class OpenSearch(Process):
             "path.logs": str(self.folder),
             "discovery.seed_hosts": [f"127.0.0.1:{(leader or self).transport}"],
             "cluster.initial_cluster_manager_nodes": [f"node-{(leader or self).port}"],
+            "indices.requests.cache.size": "0%",  # A benchmark's repeated words must not be free.
             "cluster.routing.allocation.disk.threshold_enabled": False,
         }
         agent = "21-:-javaagent:agent/opensearch-agent.jar"

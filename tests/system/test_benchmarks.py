@@ -12,6 +12,8 @@ RUNS = [
     "descriptions search",
     "descriptions tags",
     "descriptors",
+    "interfaces files",
+    "interfaces library",
     "learning queue",
     "learning rescoring",
     "long_recordings planted",

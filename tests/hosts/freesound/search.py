@@ -7,3 +7,8 @@ class FreesoundSource(SoundSource):
 
     def audio_url(self, sound):
         return f"/previews/{sound.pk}.mp3"
+
+
+class SourceWithExcerpts(FreesoundSource):
+    def allows_excerpts(self, sound):
+        return True
