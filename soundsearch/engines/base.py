@@ -42,7 +42,7 @@ class Ranked:
         return Ranked(*(column[chosen] for column in vars(self).values()))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class VectorQuery:
     """With both vectors, an item that lacks an embedding is compared by its timbre alone."""
 

@@ -80,6 +80,12 @@ class Scored:
         ids, scores = map(np.concatenate, pairs)
         return Scored(ids, scores, rows)[np.unique(ids, return_index=True)[1]]
 
+    def best(self, count: int) -> "Scored":
+        """Ties at the cut are all kept, so that the caller's order decides between them."""
+        if len(self) <= count:
+            return self
+        return self[self.scores >= np.partition(self.scores, -count)[-count]]
+
     def with_scores(self, scores: np.ndarray) -> "Scored":
         return Scored(self.ids, scores, self.rows)
 

@@ -1,7 +1,9 @@
 """Vectors in PostgreSQL. `soundsearch_vectors` makes the table, and no migration does, so that a
 site without the extension never needs it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from soundsearch.engines.base import Searcher, Unavailable, VectorIndex, VectorQ
 from soundsearch.engines.conditions import Condition, Flag, Scored, all_of
 from soundsearch.models import HALVES, Vector, atomic, database, unpacked
 from soundsearch.models.encoder import identity
+from soundsearch.models.lookups import id_list
 
 TABLE = "soundsearch_pgvector"
 # The column `embedding` is from format 1, and holds the timbre. `encoded` ends in the hubness.
@@ -30,38 +33,54 @@ _MAX_EFFORT = 1000
 
 
 class Pgvector(VectorIndex):
+    """A description asks for one vector's nearest under several conditions, so it keeps answers."""
+
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
+        self._neighbours, self._exists = cache(_neighbours), cache(_exists)
+        self._scores: dict[VectorQuery, dict[int, float]] = defaultdict(dict)
 
     def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
-        if not _exists():
+        if not self._exists():
             raise Unavailable(_("The site has not run `soundsearch_vectors` to set up pgvector."))
         flag = schema.HAS_EMBEDDING if query.timbre is None else schema.HAS_TIMBRE
-        condition = all_of(condition, Flag(flag))
-        found = self._searcher.top(condition, (), FEW + 1).items
-        if len(found) > FEW:
-            for width in [w for w in WIDTHS if w >= 2 * count] or [count]:
-                near = _neighbours(query, width)
-                found = self._searcher.top(all_of(near, condition), (), len(near)).items
-                if len(found) >= min(count, width // 2):
-                    break
-            else:
-                found |= self._searcher.top(condition, (), MOST).items
-        return found.with_scores(self.scores(found, query))
+        found = self._candidates(all_of(condition, Flag(flag)), query, count)
+        return found.with_scores(self.scores(found, query)).best(count)
 
     def scores(self, items: Scored, query: VectorQuery) -> np.ndarray:
-        timbre = f"-(c.{_TIMBRE} <#> %(timbre)s::vector)"
-        encoded = f"-(c.{_ENCODED} <#> %(encoded)s::vector)"
-        both = f"coalesce({TIMBRE_SHARE} * {timbre} + {1 - TIMBRE_SHARE} * {encoded}, {timbre})"
-        score = timbre if query.embedding is None else encoded if query.timbre is None else both
-        sounds, moments = items.ids[items.ids > 0].tolist(), (-items.ids[items.ids < 0]).tolist()
-        rows = _run(
-            f"SELECT {_ITEM}, {score} FROM {_JOINED} "
-            "WHERE entry_id = ANY(%(sounds)s::bigint[]) OR moment_id = ANY(%(moments)s::bigint[])",
-            {"sounds": sounds, "moments": moments, **_literals(query)},
-        )
-        known = dict(rows)
-        return np.array([known.get(pk) or 0.0 for pk in items.ids.tolist()])
+        known, ids = self._scores[query], items.ids.tolist()
+        if unknown := [pk for pk in ids if pk not in known]:
+            known |= _scores(unknown, query)
+        return np.array([known.get(pk) or 0.0 for pk in ids])
+
+    def _candidates(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
+        top, few = self._searcher.top, max(FEW, count)
+        # The count takes only some of a recording's moments.
+        is_few = self._searcher.count(condition, 1).count <= few
+        if is_few and len(found := top(condition, (), few + 1).items) <= few:
+            return found
+        for width in [w for w in WIDTHS if w >= 2 * count] or [count]:
+            near = self._neighbours(query, width)
+            if len(found := top(all_of(near, condition), (), len(near)).items) >= min(
+                count, width // 2
+            ):
+                return found
+        return found | top(condition, (), max(MOST, count)).items
+
+
+def _scores(item_ids: list[int], query: VectorQuery) -> dict[int, float]:
+    timbre = f"-(c.{_TIMBRE} <#> %(timbre)s::vector)"
+    encoded = f"-(c.{_ENCODED} <#> %(encoded)s::vector)"
+    both = f"coalesce({TIMBRE_SHARE} * {timbre} + {1 - TIMBRE_SHARE} * {encoded}, {timbre})"
+    score = timbre if query.embedding is None else encoded if query.timbre is None else both
+    sounds = id_list(pk for pk in item_ids if pk > 0).params[0]
+    moments = id_list(-pk for pk in item_ids if pk < 0).params[0]
+    rows = _run(
+        f"SELECT {_ITEM}, {score} FROM {_JOINED} "
+        "WHERE entry_id = ANY(%(sounds)s::bigint[]) OR moment_id = ANY(%(moments)s::bigint[])",
+        {"sounds": sounds, "moments": moments, **_literals(query)},
+    )
+    return dict(rows)
 
 
 def _neighbours(query: VectorQuery, count: int) -> Scored:

@@ -23,11 +23,7 @@ class EmbeddedVectors(VectorIndex):
         if query.timbre is not None:
             parts.append(self._candidates(condition, "timbre", query))
         rows = np.concatenate(parts)
-        found = Scored(self._table[schema.ID][rows], self._scores(rows, query), rows)
-        if len(rows) <= count:
-            return found
-        # Ties at the cut are all kept, so that the caller's order decides between them.
-        return found[found.scores >= np.partition(found.scores, -count)[-count]]
+        return Scored(self._table[schema.ID][rows], self._scores(rows, query), rows).best(count)
 
     def scores(self, items: Scored, query: VectorQuery) -> np.ndarray:
         return self._scores(self._matcher.rows_of(items), query)
