@@ -2,21 +2,22 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
-from classifier.models.similarity import DIMENSIONS, load_space
+from classifier.models.similarity import load_space
 from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import LABELS
 from soundsearch.conf import options
 from soundsearch.engines import schema
-from soundsearch.models import FLOATS, HALVES, Entry, Membership, Moment, database, unpacked
+from soundsearch.models import Entry, Membership, Moment, database
+from soundsearch.models.analysis import places, timbres
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import has_integer_keys, id_list
 from soundsearch.sources import get_source
@@ -69,22 +70,20 @@ def version() -> list[Any]:
 
 
 def every_batch() -> Iterator[Batch]:
+    return map(batch_of, every_batch_of_ids())
+
+
+def every_batch_of_ids() -> Iterator[list[int]]:
+    """Given a limit beside its joins, PostgreSQL would read the joined table from its start."""
     last = 0
-    while len((batch := _read(_entries().filter(pk__gt=last)[:BATCH])).entry_ids):
-        yield batch
-        last = int(batch.entry_ids[-1])
+    while ids := list(_entries().filter(pk__gt=last).values_list("pk", flat=True)[:BATCH]):
+        yield ids
+        last = ids[-1]
 
 
 def batch_of(entry_ids: Sequence[int]) -> Batch:
     """Without those that have been deleted."""
-    return _read(_entries().filter(pk__in=id_list(entry_ids)))
-
-
-def _entries() -> QuerySet[Entry]:
-    return Entry.objects.using(database()).order_by("pk")
-
-
-def _read(entries: QuerySet[Entry]) -> Batch:
+    entries = _entries().filter(pk__in=id_list(entry_ids))
     # A download only logs a change, so the count is read from the host's own row.
     counter = get_source().downloads_column()
     downloads = f"sound__{counter}" if counter else "downloads"
@@ -116,6 +115,10 @@ def _read(entries: QuerySet[Entry]) -> Batch:
     return Batch(keywords, numbers, {name: values[order] for name, values in items.items()})
 
 
+def _entries() -> QuerySet[Entry]:
+    return Entry.objects.using(database()).order_by("pk")
+
+
 def _columns(rows: QuerySet[Any], *names: str) -> dict[str, list[Any]]:
     names = tuple(dict.fromkeys(names))
     found = list(rows.values_list(*names))
@@ -132,9 +135,9 @@ def _classes(entry_ids: Sequence[int], item_ids: list[int]) -> list[list[str]]:
 
 def _item_columns(column: dict[str, list[Any]]) -> dict[str, np.ndarray]:
     spaces, data, embedding_spaces, embeddings = (column[name] for name in _VECTOR)
-    has_timbre, timbre = _vectors(spaces, data, load_space().id, FLOATS, DIMENSIONS)
+    has_timbre, timbre = _vectors(spaces, data, load_space().id, timbres)
     is_embedded, embedding = _vectors(
-        embedding_spaces, embeddings, identity().space or None, HALVES, DIMENSIONS + 1
+        embedding_spaces, embeddings, identity().space or None, places
     )
     probability = np.array(column["probability"], float)
     return {
@@ -151,11 +154,14 @@ def _item_columns(column: dict[str, list[Any]]) -> dict[str, np.ndarray]:
 
 
 def _vectors(
-    spaces: Sequence[str], data: Sequence[bytes], wanted: str | None, dtype: str, size: int
+    spaces: Sequence[str],
+    data: Sequence[bytes],
+    wanted: str | None,
+    read: Callable[..., np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which items have a vector of the wanted space, and a row for each item."""
     has = np.array([wanted is not None and space == wanted for space in spaces], bool)
-    matrix = np.zeros((len(has), size), np.float32)
-    joined = b"".join(data[number] for number in np.flatnonzero(has).tolist())
-    matrix[has] = unpacked(joined, dtype).reshape(-1, size)
+    rows = read(compress(data, has))
+    matrix = np.zeros((len(has), rows.shape[1]), np.float32)
+    matrix[has] = rows
     return has, matrix

@@ -6,7 +6,8 @@ import numpy as np
 from django.db.models import Max, QuerySet
 
 from classifier.models.similarity import DIMENSIONS, joined, load_space
-from soundsearch.models import HALVES, Entry, unpacked
+from soundsearch.models import Entry
+from soundsearch.models.analysis import places, timbres
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 
@@ -55,8 +56,7 @@ def _vectors(entries: QuerySet[Entry], size: int | None = None) -> tuple[np.ndar
     embedded = [row for row in rows if row[5] == space]
     is_joined = size > DIMENSIONS if size else len(embedded) > len(rows) / 2
     rows = embedded if is_joined else rows
-    vectors = unpacked(b"".join(row[4] for row in rows)).reshape(-1, DIMENSIONS)
+    vectors = timbres(row[4] for row in rows)
     if is_joined:
-        places = unpacked(b"".join(row[6] for row in rows), HALVES).reshape(-1, DIMENSIONS + 1)
-        vectors = joined(vectors, places)
+        vectors = joined(vectors, places(row[6] for row in rows))
     return *(np.array([row[column] for row in rows]) for column in range(3)), vectors

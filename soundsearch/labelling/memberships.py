@@ -6,7 +6,6 @@ import numpy as np
 from django.db.models import Q
 
 from soundsearch.models import (
-    HALVES,
     Correction,
     Membership,
     SiteClass,
@@ -15,6 +14,7 @@ from soundsearch.models import (
     database,
     unpacked,
 )
+from soundsearch.models.analysis import places
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 
@@ -53,7 +53,7 @@ def _members(entry_ids: Sequence[int], classes: list[SiteClass]) -> set[Member]:
     ]
     found: set[Member] = set()
     if rows and (scored := [each for each in classes if each.space == space]):
-        items = unpacked(b"".join(row[3] for row in rows), HALVES).reshape(len(rows), -1)
+        items = places(row[3] for row in rows)
         scorers = np.stack([unpacked(each.applied) for each in scored])
         # The last column of an item is its hubness, and that of a scorer its threshold.
         is_member = items[:, :-1] @ scorers[:, :-1].T - items[:, -1:] >= scorers[:, -1]

@@ -1,9 +1,12 @@
 """What workers compute. Features are kept apart from predictions, and those from corrections."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from django.db import models
 
 from classifier.models import model as classifier_model
+from classifier.models.similarity import DIMENSIONS
 from soundsearch.models.base import Row
 from soundsearch.models.library import Entry, Moment
 from soundsearch.text.vocabulary import LABEL_CHOICES
@@ -83,3 +86,13 @@ def packed(numbers: np.ndarray | None, dtype: str = FLOATS) -> bytes:
 
 def unpacked(data: bytes | memoryview, dtype: str = FLOATS) -> np.ndarray:
     return np.frombuffer(data, dtype).astype(np.float32, copy=False)
+
+
+def timbres(stored: Iterable[bytes]) -> np.ndarray:
+    """A row for each `Vector.data`."""
+    return unpacked(b"".join(stored)).reshape(-1, DIMENSIONS)
+
+
+def places(stored: Iterable[bytes]) -> np.ndarray:
+    """A row for each `Vector.embedding`, which ends in its hubness."""
+    return unpacked(b"".join(stored), HALVES).reshape(-1, DIMENSIONS + 1)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.engines.cursor import Cursor
-from soundsearch.engines.documents import BATCH
+from soundsearch.engines.documents import BATCH, every_batch_of_ids
 from soundsearch.models import HALVES, Entry, database, sound_key, unpacked
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
@@ -29,10 +29,9 @@ def export(since: str | None = None) -> Iterator[Record]:
     """
     entries = Entry.objects.using(database()).order_by("pk")
     if since is None:
-        place, last = Cursor.now(), 0
-        while ids := list(entries.filter(pk__gt=last).values_list("pk", flat=True)[:BATCH]):
+        place = Cursor.now()
+        for ids in every_batch_of_ids():
             yield from _records(entries, ids)
-            last = ids[-1]
     else:
         place = _decoded(since)
         while (news := place.news(BATCH)) and news.changes:

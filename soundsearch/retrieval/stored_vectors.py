@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from classifier.models.similarity import DIMENSIONS, load_space
-from soundsearch.models import HALVES, Vector, database, unpacked
+from classifier.models.similarity import load_space
+from soundsearch.models import Vector, database
+from soundsearch.models.analysis import places, timbres
 from soundsearch.models.encoder import identity
 
 
@@ -22,9 +23,8 @@ class Vectors:
     def of(cls, rows: Iterable[tuple[Any, str, Any]]) -> "Vectors":
         """From each item's timbre, the space of its embedding, and that embedding."""
         rows, space = list(rows), identity().space or None
-        timbre = unpacked(b"".join(row[0] for row in rows)).reshape(-1, DIMENSIONS)
-        embedding = unpacked(b"".join(row[2] for row in rows if row[1] == space), HALVES)
-        return cls(timbre, embedding.reshape(-1, DIMENSIONS + 1)[:, :DIMENSIONS])
+        embedding = places(row[2] for row in rows if row[1] == space)[:, :-1]
+        return cls(timbres(row[0] for row in rows), embedding)
 
 
 def vectors_of(item_ids: Iterable[int]) -> Vectors:
@@ -34,7 +34,7 @@ def vectors_of(item_ids: Iterable[int]) -> Vectors:
 def embeddings_of(item_ids: Iterable[int]) -> dict[int, np.ndarray]:
     rows = _rows(item_ids).filter(embedding_space=identity().space or "none")
     return {
-        entry or -moment: unpacked(data, HALVES)[:DIMENSIONS]
+        entry or -moment: places([data])[0, :-1]
         for entry, moment, data in rows.values_list("entry", "moment", "embedding")
     }
 

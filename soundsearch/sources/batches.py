@@ -18,11 +18,14 @@ def batches(source: SoundSource, size: int, after: Any = None) -> Iterator[list[
     shares_tags = source.tags_relation() and not is_own_code
     everything = source.sounds().prefetch_related(None) if shares_tags else source.sounds()
     sounds = fields.preloaded(everything).order_by("pk")
-    while batch := list((sounds if after is None else sounds.filter(pk__gt=after))[:size]):
-        if shares_tags:
-            _load_tags(batch, source)
-        yield batch
-        after = batch[-1].pk
+    keys = sounds.prefetch_related(None).values_list("pk", flat=True)
+    # Given a limit beside its joins, PostgreSQL may read a joined table from its start.
+    while some := list((keys if after is None else keys.filter(pk__gt=after))[:size]):
+        after = some[-1]
+        if batch := list(sounds.filter(pk__range=(some[0], after))):
+            if shares_tags:
+                _load_tags(batch, source)
+            yield batch
 
 
 def _load_tags(sounds: Sequence[Model], source: SoundSource) -> None:

@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 
 from classifier.encoder import ranking
 from classifier.encoder.teaching import Scorer, fit_scorer
-from classifier.models.similarity import DIMENSIONS
 from soundsearch.engines import Index, schema
 from soundsearch.engines.base import VectorQuery
 from soundsearch.engines.conditions import EVERYTHING, Among, Has, Not, all_of
 from soundsearch.indexing.snapshots import tag_value
-from soundsearch.models import HALVES, Correction, SiteClass, database, unpacked
+from soundsearch.models import Correction, SiteClass, database
+from soundsearch.models.analysis import places
 from soundsearch.models.encoder import identity, local_encoder
 from soundsearch.retrieval import descriptions
 from soundsearch.text import words
@@ -37,11 +37,10 @@ class Answers:
         columns = ("entry", "label", "entry__vector__embedding_space", "entry__vector__embedding")
         rows, space = list(given.exclude(entry=None).values_list(*columns)), identity().space
         yes, no = (
-            b"".join(data for _, label, own, data in rows if (label, own) == (answer, space))
+            places(data for _, label, own, data in rows if (label, own) == (answer, space))
             for answer in ("yes", "no")
         )
-        places = (unpacked(data, HALVES).reshape(-1, DIMENSIONS + 1) for data in (yes, no))
-        return cls({row[0]: row[1] == "yes" for row in rows}, *places)
+        return cls({row[0]: row[1] == "yes" for row in rows}, yes, no)
 
 
 def scorer_of(site_class: SiteClass, answers: Answers, index: Index) -> Scorer:
