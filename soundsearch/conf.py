@@ -45,7 +45,8 @@ def _is_texts(value: Any) -> bool:
 
 def _is_urls(value: Any) -> bool:
     urls = [value] if isinstance(value, str) else value or []
-    return _is_texts(urls) and all(url.startswith(("http://", "https://")) for url in urls)
+    # Django's error reports would show a password in a URL.
+    return _is_texts(urls) and all(re.fullmatch(r"https?://[^@\s]+", url) for url in urls)
 
 
 def _is_synonyms(value: Any) -> bool:
@@ -112,7 +113,14 @@ class Options:
         None, "a list of dotted paths", lambda value: value is None or _is_texts(value)
     )
     SEARCH_ENGINE: str | Sequence[str] | None = _option(
-        None, "the URL of an OpenSearch node, a list of them, or None", _is_urls
+        None,
+        "the URL of an OpenSearch node or a list of them, with any login in SEARCH_ENGINE_USER and "
+        "SEARCH_ENGINE_PASSWORD",
+        _is_urls,
+    )
+    SEARCH_ENGINE_USER: str | None = _text(None, "a user's name")
+    SEARCH_ENGINE_PASSWORD: str | None = field(
+        default=None, repr=False, metadata=_text(None, "text").metadata
     )
     VECTOR_BACKEND: str = _option(
         "exact", '"exact" or "pgvector"', lambda value: value in ("exact", "pgvector")
@@ -155,7 +163,7 @@ def problems() -> Iterator[tuple[str, str]]:
             hint = f"Did you mean {close[0]!r}?" if close else f"Use one of {', '.join(_RULES)}."
             yield f"SOUNDSEARCH has the unknown key {key!r}.", hint
         elif not _RULES[key][1](value):
-            shown = "that" if key == "SEARCH_ENGINE" else repr(value)  # A URL may hold a password.
+            shown = "that" if "SEARCH_ENGINE" in key else repr(value)  # It may be a password.
             yield f"SOUNDSEARCH[{key!r}] cannot be {shown}.", f"Make it {_RULES[key][0]}."
 
 

@@ -7,6 +7,8 @@ from django.db import connections
 
 logger = logging.getLogger(__name__)
 
+REST_AFTER_FAILURE = 5
+
 
 class Background:
     """Runs a function in one thread at a time, and at most once in `rest` seconds."""
@@ -14,15 +16,21 @@ class Background:
     def __init__(self, function: Callable[[], object], rest: float) -> None:
         self._function, self._rest = function, rest
         self._thread: threading.Thread | None = None
-        self._started = -float("inf")
+        self._started = self._due = -float("inf")
+        self.error: Exception | None = None
+        """Of the last run that has ended."""
 
-    def start(self) -> None:
+    def start(self, *, at_once: bool = False) -> bool:
+        """Tells whether a run began."""
         is_busy = self._thread and self._thread.is_alive()
-        if not is_busy and time.monotonic() >= self._started + self._rest:
-            self._started = time.monotonic()
-            thread = threading.Thread(target=self._run, name="soundsearch-index", daemon=True)
-            thread.start()
-            self._thread = thread
+        if is_busy or (time.monotonic() < self._due and not at_once):
+            return False
+        self._started = time.monotonic()
+        self._due = self._started + self._rest
+        thread = threading.Thread(target=self._run, name="soundsearch-index", daemon=True)
+        thread.start()
+        self._thread = thread
+        return True
 
     def wait(self, seconds: float | None) -> None:
         """Counted from the start, so that a long job keeps only the first requests waiting."""
@@ -32,7 +40,9 @@ class Background:
     def _run(self) -> None:
         try:
             self._function()
-        except Exception:
+            self.error = None
+        except Exception as error:
             logger.exception("Could not write the search index.")
+            self.error, self._due = error, time.monotonic() + REST_AFTER_FAILURE
         finally:
             connections.close_all()

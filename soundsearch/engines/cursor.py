@@ -1,6 +1,7 @@
 """A place in the log of changes, which notices slow commits, rollbacks and restores."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -78,6 +79,13 @@ class Cursor:
         after = self._after([row[:2] for row in new], self.last) if new else self
         return News([row[2:] for row in new], after, is_complete)
 
+    def catch_up(self, limit: int) -> Iterator[News]:
+        """In batches, as far as the log's end. It does not wait for a busy log to fall silent."""
+        news = self.news(limit)
+        while news and news.changes:
+            yield news
+            news = None if news.is_complete else news.cursor.news(limit)
+
     def _after(self, rows: list[tuple[int, int]], last: int) -> "Cursor":
         now, connection = time.time(), connections[database()]
         gaps = [gap for gap in self.gaps if now - gap[2] < _GAP_SECONDS]
@@ -104,6 +112,8 @@ def _without(gap: Gap, pk: int) -> list[Gap]:
 def prune() -> None:
     """An index that has fallen behind all that is kept is built anew."""
     newest = Change.objects.aggregate(last=Max("pk"))["last"] or 0
-    old = Change.objects.filter(pk__lt=newest - KEPT_CHANGES, made_at__lt=timezone.now() - KEPT_FOR)
-    if old.exists():
-        old.delete()
+    old = Change.objects.filter(made_at__lt=timezone.now() - KEPT_FOR)
+    # On a quiet site, a recent cursor still points at the last of the old rows.
+    last = min(old.aggregate(last=Max("pk"))["last"] or 0, newest - KEPT_CHANGES)
+    if (unneeded := old.filter(pk__lt=last)).exists():
+        unneeded.delete()

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from soundsearch.conf import options
+from soundsearch.engines import follower
 from soundsearch.learning import candidates, rescoring
 from soundsearch.learning.active_model import active_model
 from soundsearch.models import Analysis, Entry, Job, State, Sweep, encoder
@@ -52,6 +53,8 @@ class Status:
     """Why there are any."""
     search_note: str
     """Why this machine searches by text alone, if it does."""
+    engine_note: str
+    """What is wrong with OpenSearch, if it is used."""
     retraining_due: bool
     labels: dict[str, int]
     problems: list[Problem]
@@ -70,8 +73,7 @@ class Status:
         waited = timezone.now() - (self.oldest_pending or timezone.now())
         if waited > timedelta(minutes=1) and not self.per_minute:
             warnings.append(_("Sounds are waiting and none is finishing. Is a worker running?"))
-        if self.search_note:
-            warnings.append(self.search_note)
+        warnings += filter(None, [self.engine_note, self.search_note])
         if self.retraining_due:
             warnings.append(
                 _(
@@ -136,6 +138,7 @@ def status(entries: QuerySet[Entry] | None = None, *, quick: bool = False) -> St
         without_embedding=lacking,
         encoder_note=_encoder_note() if lacking else "",
         search_note=_search_note(),
+        engine_note=follower().problem() if options().SEARCH_ENGINE else "",
         retraining_due=candidates.is_retraining_due(),
         labels=counted["labels"],
         problems=[

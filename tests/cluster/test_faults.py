@@ -1,18 +1,22 @@
+import base64
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connection, transaction
+from django.views.debug import ExceptionReporter
 
-from soundsearch import relabel, search
+from soundsearch import conf, relabel, search
 from soundsearch.engines import follower, open_index
 from soundsearch.engines.conditions import EVERYTHING
 from soundsearch.engines.opensearch import mapping
 from soundsearch.engines.opensearch.client import cluster
-from soundsearch.retrieval import SearchError
+from soundsearch.indexing.status import status
+from soundsearch.retrieval import SearchError, SearchUnavailable
 from tests.app.conftest import API
 from tests.library import titles
 from tests.servers import OpenSearch, wait_for
@@ -35,8 +39,7 @@ def test_a_rebuild_leaves_no_gap_no_old_index_and_no_file(library, client):
         while not work.done():
             counts.add(count(client, "door"))
         work.result()
-    with cluster().client() as admin:
-        assert (counts, len(admin.indices.get_alias(index="soundsearch-*"))) == ({1}, 1)
+    assert (counts, len(indexes())) == ({1}, 1)
     assert not list(Path(settings.SOUNDSEARCH["VECTOR_CACHE"]).glob("*"))
 
 
@@ -54,7 +57,7 @@ def test_while_the_cluster_is_silent_writes_succeed_and_it_catches_up(library, c
     wait_for(lambda: count(client, "impact") == 2)
 
 
-def test_a_refused_document_is_sent_again(library, monkeypatch):
+def test_a_refused_document_is_reported_and_sent_again(library, client, monkeypatch):
     library.add("Gate")
     assert search("door").count == 0
     library.add("Door")
@@ -63,8 +66,57 @@ def test_a_refused_document_is_sent_again(library, monkeypatch):
         patch.setattr(
             mapping, "documents_of", lambda b: (d | {"shuffle": "x"} for d in documents(b))
         )
-        assert search("door").count == 0
-    assert titles(search("door")) == ["Door"]
+        with pytest.raises(SearchUnavailable, match="cannot be written"):
+            search("door")
+        assert (count(client, "gate"), "refuses changes" in status().warnings[-1]) == (1, True)
+    assert (titles(search("door")), status().engine_note) == (["Door"], "")
+
+
+def indexes():
+    with cluster().client() as admin:
+        return set(admin.indices.get_alias(index="soundsearch-*"))
+
+
+def test_failed_builds_do_not_pile_up(library, monkeypatch):
+    library.add("Door")
+    follower().rebuild()
+    before = indexes()
+    with monkeypatch.context() as patch:
+        patch.setattr(mapping, "documents_of", lambda _: [{"id": 1, "entry": 1, "shuffle": "x"}])
+        for _ in range(2):
+            with pytest.raises(CommandError, match="refused"):
+                call_command("soundsearch_vectors")
+    assert (len(indexes() - before), search("door").count) == (1, 1)
+
+
+def test_an_index_that_is_deleted_during_a_write_is_built_again(library, monkeypatch):
+    library.add("Gate")
+    assert search("gate").count == 1
+    library.add("Door")
+    documents = mapping.documents_of
+
+    def deleting(batch):
+        monkeypatch.setattr(mapping, "documents_of", documents)
+        with cluster().client() as admin:
+            admin.indices.delete(index=f"{follower().alias}-*")
+        return documents(batch)
+
+    monkeypatch.setattr(mapping, "documents_of", deleting)
+    with pytest.raises(SearchUnavailable):
+        search("door")
+    assert sorted(titles(search())) == ["Door", "Gate"]
+
+
+def test_the_former_settings_index_serves_until_the_second_build(library, configure):
+    library.add("Door")
+    assert search("door").count == 1
+    former = {name for name in indexes() if name.startswith(follower().alias)}
+    configure(MOMENT_THRESHOLD=0.77)
+    follower().rebuild()
+    assert former
+    assert former < indexes()
+    follower().rebuild()
+    assert len(indexes()) == 1
 
 
 def test_what_is_rolled_back_never_reaches_the_cluster(library):
@@ -116,3 +168,26 @@ def test_two_nodes_lose_one(library, client, configure, node):
         library.add("Another door")
         wait_for(lambda: count(client, "door") == 2)
         assert {count(client, "door") for _ in range(10)} == {2}
+
+
+def test_a_login_is_sent_and_stays_out_of_error_reports(library, configure, rf):
+    seen = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.headers["Authorization"])
+            self.send_error(401)
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server, ThreadPoolExecutor() as pool:
+        pool.submit(server.handle_request)
+        url, password = f"http://127.0.0.1:{server.server_port}", "a/b#" + "c@d"
+        configure(SEARCH_ENGINE=url, SEARCH_ENGINE_USER="ann", SEARCH_ENGINE_PASSWORD=password)
+        with pytest.raises(SearchUnavailable) as raised:
+            search("door")
+    assert seen == [f"Basic {base64.b64encode(b'ann:a/b#c@d').decode()}"]
+    report = ExceptionReporter(rf.get("/"), raised.type, raised.value, raised.tb)
+    assert password not in report.get_traceback_text()
+    configure(SEARCH_ENGINE="https://ann:secret@node:9200")
+    [(problem, hint)] = conf.problems()
+    assert ("secret" in problem, "SEARCH_ENGINE_PASSWORD" in hint) == (False, True)
+    configure(SEARCH_ENGINE=url)

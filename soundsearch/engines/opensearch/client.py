@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from opensearchpy import ConnectionError as NoConnection
 from opensearchpy import OpenSearch, OpenSearchException
 
-from soundsearch.conf import options
+from soundsearch.conf import Options, options
 from soundsearch.engines.base import TooManyTerms, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -22,9 +22,12 @@ _REST_SECONDS = 3
 
 
 class Cluster:
-    def __init__(self, urls: tuple[str, ...]) -> None:
+    def __init__(self, site: Options) -> None:
+        given, user = site.SEARCH_ENGINE or (), site.SEARCH_ENGINE_USER
+        urls = [given] if isinstance(given, str) else list(given)
         self._client = OpenSearch(
-            list(urls),
+            urls,
+            http_auth=(user, site.SEARCH_ENGINE_PASSWORD or "") if user else None,
             timeout=READ_SECONDS,
             max_retries=len(urls) - 1,
             retry_on_timeout=True,
@@ -33,10 +36,10 @@ class Cluster:
         self._resting_until = 0.0
 
     @contextmanager
-    def client(self) -> Iterator[OpenSearch]:
-        """After a silence, requests are refused for a moment, so that they do not all wait."""
+    def client(self, *, is_first: bool = False) -> Iterator[OpenSearch]:
+        """If a search's first request gets no answer, others are refused for a moment."""
         message = _("The search engine is not answering. Please try again in a minute.")
-        if time.monotonic() < self._resting_until:
+        if is_first and time.monotonic() < self._resting_until:
             raise Unavailable(message)
         try:
             yield self._client
@@ -44,12 +47,12 @@ class Cluster:
             if "too_many_" in repr(error.args) and "clauses" in repr(error.args):
                 raise TooManyTerms from error
             logger.warning("OpenSearch failed: %.500s", error)
-            if isinstance(error, NoConnection):
+            if is_first and isinstance(error, NoConnection):
                 self._resting_until = time.monotonic() + _REST_SECONDS
             raise Unavailable(message) from error
 
     def search(self, index: str, parts: str | None = None, **body: Any) -> dict[str, Any]:
-        body = {"size": 0, "track_total_hits": False, **body}
+        body = {"size": 0, "track_total_hits": False, "timeout": f"{READ_SECONDS}s", **body}
         with self.client() as client:
             return whole(
                 client.search(
@@ -73,11 +76,10 @@ def whole(answer: dict[str, Any]) -> dict[str, Any]:
 
 
 def cluster() -> Cluster:
-    urls = options().SEARCH_ENGINE or ()
-    return _cluster((urls,) if isinstance(urls, str) else tuple(urls), os.getpid())
+    return _cluster(options(), os.getpid())
 
 
 @lru_cache(maxsize=1)
-def _cluster(urls: tuple[str, ...], _process: int) -> Cluster:
+def _cluster(site: Options, _process: int) -> Cluster:
     """A forked process must not share its parent's connections."""
-    return Cluster(urls)
+    return Cluster(site)

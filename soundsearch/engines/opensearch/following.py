@@ -5,11 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from http import HTTPStatus
 from typing import Any
 
 from django.db import connections, transaction
 from django.utils.translation import gettext as _
-from opensearchpy import NotFoundError, helpers
+from opensearchpy import NotFoundError, OpenSearchException, helpers
 
 from soundsearch.engines import documents, schema
 from soundsearch.engines.background import Background
@@ -34,28 +35,44 @@ class ClusterIndex:
         self._follower = Background(self._follow, rest=0)
 
     def current(self, *, patient: bool = False) -> str:
-        """The name to search. In a bulk change, a list that lags is better than none."""
-        if (changes := self._changes()) is None or changes:
-            self._follower.start()
+        """The name to search. For a visitor, a list that lags is better than none."""
+        if (changes := self._changes(is_first=True)) is not None and not changes:
+            return self.alias
+        # A run that is under way may have read the log before the latest change.
+        for _run in range(2):
+            is_own = self._follower.start(at_once=patient)
             self._follower.wait(None if patient else WAIT_SECONDS)
-            if changes is None and self._changes() is None:
-                raise Unavailable(
-                    _("The search index is being built. Please try again in a minute.")
-                )
+            if is_own:
+                break
+        is_missing = changes is None and self._changes() is None
+        if (patient or is_missing) and (error := self._follower.error):
+            raise Unavailable(_("The search index cannot be written. The log says why.")) from error
+        if is_missing:
+            raise Unavailable(_("The search index is being built. Please try again in a minute."))
         return self.alias
 
+    def problem(self) -> str:
+        """What keeps the index from being up to date, if anything does."""
+        try:
+            if self._changes(is_first=True) is None:
+                return _("The search engine has no index yet. Run soundsearch_vectors.")
+            self.current()
+        except Unavailable as error:
+            return str(error)
+        lagging = _("The search engine refuses changes, so results are out of date. See the log.")
+        return lagging if self._follower.error else ""
+
     def rebuild(self) -> None:
-        """Also deletes what other versions or settings of this site have left."""
         self._build(only_if_needed=False)
 
-    def _changes(self) -> list[Any] | None:
+    def _changes(self, *, is_first: bool = False) -> list[Any] | None:
         """None if there is no index, or one with a history that the database does not have."""
-        place = self._place()
+        place = self._place(is_first=is_first)
         news = place.news(1) if place else None
         return news.changes if news else None
 
-    def _place(self) -> Cursor | None:
-        with cluster().client() as client:
+    def _place(self, *, is_first: bool = False) -> Cursor | None:
+        with cluster().client(is_first=is_first) as client:
             try:
                 return Cursor.from_json(client.get(index=self.alias, id=_PLACE)["_source"])
             except NotFoundError:
@@ -68,9 +85,8 @@ class ClusterIndex:
             self._replay(self.alias, self._place())
 
     def _replay(self, index: str, place: Cursor | None) -> None:
-        while place and (news := place.news(documents.BATCH)) and news.changes:
-            place = news.cursor
-            kept = self._write(index, documents.batch_of(news.entry_ids), place)
+        for news in place.catch_up(documents.BATCH) if place else ():
+            kept = self._write(index, documents.batch_of(news.entry_ids), news.cursor)
             stale = {
                 "filter": {"terms": {schema.ENTRY: news.entry_ids}},
                 "must_not": [{"ids": {"values": kept}}] if kept else [],
@@ -80,7 +96,7 @@ class ClusterIndex:
                 body = {"query": {"bool": stale}}
                 whole(client.delete_by_query(index=index, body=body, refresh=True, **_PATIENTLY))
                 # The place moves last, so whatever failed is done again.
-                client.index(index=index, id=_PLACE, body=asdict(place), **_PATIENTLY)
+                client.index(id=_PLACE, body=asdict(news.cursor), **self._target(index))
 
     def _build(self, *, only_if_needed: bool) -> None:
         """Fill a new index, and swap the alias in one step."""
@@ -88,27 +104,31 @@ class ClusterIndex:
         with self._lock("build"), cluster().client() as client:
             if only_if_needed and self._changes() is not None:
                 return
-            definition = mapping.definition(Entry.objects.using(database()).count())
-            client.indices.create(index=name, body=definition, **_PATIENTLY)
-            for batch in documents.every_batch():
-                self._write(name, batch, place)
-            client.index(index=name, id=_PLACE, body=asdict(place), refresh=True, **_PATIENTLY)
-            whole(client.indices.refresh(index=name, **_PATIENTLY))
+            known = client.indices.get_alias(index=f"{self._site}-*")
+            own = [each for each, facts in known.items() if self.alias in facts["aliases"]]
+            unfinished = [each for each, facts in known.items() if not facts["aliases"]]
+            for each in unfinished:
+                client.indices.delete(index=each, **_PATIENTLY)
+            self._fill(name, place)
             with self._lock("write"):
                 self._replay(name, place)
-                old = client.indices.get_alias(
-                    index=f"{self.alias if only_if_needed else self._site}-*"
-                )
-                actions = [{"add": {"index": name, "alias": self.alias}}] + [
-                    {"remove": {"index": each, "alias": self.alias}}
-                    for each, facts in old.items()
-                    if self.alias in facts["aliases"]
-                ]
+                actions = [{"add": {"index": name, "alias": self.alias}}]
+                actions += [{"remove": {"index": each, "alias": self.alias}} for each in own]
                 client.indices.update_aliases(body={"actions": actions}, **_PATIENTLY)
             # Searches that began before the swap may still be reading the old index.
-            time.sleep(0 if only_if_needed else READ_SECONDS)
-            for each in old.keys() - {name}:
+            time.sleep(READ_SECONDS if own and not only_if_needed else 0)
+            # Until a version's second build, processes with the former settings may be running.
+            for each in own if only_if_needed or not own else known.keys() - unfinished:
                 client.indices.delete(index=each, **_PATIENTLY)
+
+    def _fill(self, index: str, place: Cursor) -> None:
+        definition = mapping.definition(Entry.objects.using(database()).count())
+        with cluster().client() as client:
+            client.indices.create(index=index, body=definition, **_PATIENTLY)
+            for batch in documents.every_batch():
+                self._write(index, batch, place)
+            client.index(id=_PLACE, body=asdict(place), **self._target(index))
+            whole(client.indices.refresh(index=index, **_PATIENTLY))
 
     def _write(self, index: str, batch: documents.Batch, place: Cursor) -> list[int]:
         """Returns the items' ids. The version stops a write that arrives late."""
@@ -118,11 +138,16 @@ class ClusterIndex:
             for each in mapping.documents_of(batch)
         )
         with cluster().client() as client:
-            # This raises if any one document is refused, but for a newer one being there.
-            helpers.bulk(
-                client, actions, index=index, chunk_size=2000, ignore_status=409, **_PATIENTLY
-            )
+            # Only a busy cluster's refusals are retried, and only if errors are not raised.
+            options = {"chunk_size": 2000, "max_retries": 3, "raise_on_error": False}
+            errors = helpers.bulk(client, actions, **options, **self._target(index))[1]
+            if refused := [e for e in errors if e["index"]["status"] != HTTPStatus.CONFLICT]:
+                raise OpenSearchException(f"A document was refused: {refused[0]['index']['error']}")
         return batch.of_items[schema.ID].tolist()
+
+    def _target(self, index: str) -> dict[str, Any]:
+        """If the index has been deleted, a write would otherwise make one of the alias's name."""
+        return {"index": index, "require_alias": index == self.alias, **_PATIENTLY}
 
     @contextmanager
     def _lock(self, purpose: str) -> Iterator[None]:
