@@ -53,7 +53,7 @@ class VectorQuery:
 
 
 class Searcher(ABC):
-    """One request's view of the index."""
+    """One request's view of the index. A count that asks for no `sample` is exact."""
 
     @abstractmethod
     def sounds(self, condition: Condition, limit: int) -> np.ndarray | None:

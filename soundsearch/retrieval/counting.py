@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from soundsearch.engines.base import Bucket, Searcher
-from soundsearch.engines.conditions import Condition
+from soundsearch.engines.conditions import Condition, all_of
 from soundsearch.retrieval.visibility import Viewer
 
 EXACT = 1000
@@ -41,6 +41,7 @@ class Counter:
 
     def __init__(self, searcher: Searcher, viewer: Viewer, matches: Condition) -> None:
         self._searcher, self._viewer, self._matches = searcher, viewer, matches
+        self._own: Condition | None = None
         self._whole = searcher.count(matches, _SAMPLE)
         self._limit = _AROUND if self._whole.count <= EXACT else _SMALL_SAMPLE
         if self._whole.count > EXACT:
@@ -48,6 +49,9 @@ class Counter:
 
     def reconsider(self) -> bool:
         """Many matches may be hidden, and the viewer's own be few. If so, count again, exactly."""
+        if self._whole.count > _MOST_CHECKED and self._share < 0.1:
+            self._own = self._viewer.own
+            return self._own is not None
         if not self._limit < self._whole.count <= _MOST_CHECKED or self._whole.count <= EXACT:
             return False
         if is_few := self._whole.count * (self._share - 0.1) <= EXACT:
@@ -80,14 +84,12 @@ class Counter:
         sample: int,
         count: Callable[[Condition, int], Mapping[str, Bucket]],
     ) -> Callable[[], Counts]:
+        if own := self._own:
+            return lambda: _exact(count(all_of(own, condition), 0))
         limit = self._limit if condition == self._matches else min(self._limit, _AROUND)
         if (sounds := self._searcher.sounds(condition, limit)) is not None:
             self._viewer.expect(sounds)
-            return lambda: {
-                name: Count(bucket.count)
-                for name, bucket in count(self._viewer.limited(condition, sounds), 0).items()
-                if bucket.count
-            }
+            return lambda: _exact(count(self._viewer.limited(condition, sounds), 0))
         buckets = count(condition, sample)
         for bucket in buckets.values():
             self._viewer.expect(bucket.sample)
@@ -97,3 +99,7 @@ class Counter:
         seen, checked = int(np.count_nonzero(self._viewer.sees(bucket.sample))), len(bucket.sample)
         share = (seen + _PRIOR * self._share) / (checked + _PRIOR) if seen else 0
         return Count(seen + round(max(bucket.count - checked, 0) * share), approximate=True)
+
+
+def _exact(buckets: Mapping[str, Bucket]) -> Counts:
+    return {name: Count(bucket.count) for name, bucket in buckets.items() if bucket.count}

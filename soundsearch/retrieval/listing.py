@@ -6,8 +6,10 @@ import numpy as np
 
 from soundsearch.engines import schema
 from soundsearch.engines.base import Ranked, Searcher
-from soundsearch.engines.conditions import Condition, Order
+from soundsearch.engines.conditions import Condition, Order, all_of
 from soundsearch.retrieval.visibility import Viewer
+
+LONG_WALK = 1000
 
 
 class Listing:
@@ -22,9 +24,10 @@ class Listing:
     ) -> None:
         """It tells the viewer what it will ask, so that counting can ask in the same query."""
         self._viewer, self._count = viewer, count
-        self._fetch = partial(searcher.top, condition, order, group=group)
+        self._condition, self._top = condition, partial(searcher.top, order=order, group=group)
+        self._is_narrowed = False
         self._asked = with_spares(count) * (4 if group else 1)
-        self._ranked = self._fetch(self._asked)
+        self._ranked = self._top(condition, count=self._asked)
         viewer.expect(self._ranked.sounds[self._candidates()])
 
     def results(self) -> Ranked:
@@ -40,9 +43,16 @@ class Listing:
             if is_seen.all() and is_all:
                 break
             if is_seen.all():
-                self._asked = int(self._asked * min(1.5 * self._count / (len(first) + 1) + 1, 8))
-                self._ranked = self._fetch(self._asked)
+                self._fetch_more(len(first))
         return self._ranked[first]
+
+    def _fetch_more(self, found: int) -> None:
+        """A viewer who sees few sounds of a large library is not walked past all the others."""
+        if self._asked > LONG_WALK and not self._is_narrowed and (own := self._viewer.own):
+            self._condition, self._is_narrowed = all_of(own, self._condition), True
+        else:
+            self._asked = int(self._asked * min(1.5 * self._count / (found + 1) + 1, 8))
+        self._ranked = self._top(self._condition, count=self._asked)
 
     def _candidates(self) -> np.ndarray:
         """Places in the ranking: a group's first item, and a recording's first few."""

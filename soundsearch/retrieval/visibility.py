@@ -1,6 +1,7 @@
 """The host's rule for who sees what, asked of its own table for everything that the app shows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from soundsearch.models.lookups import has_integer_keys, id_list
 from soundsearch.sources import get_source
 
 _GLANCE, _CLOSE_LOOK = 12, 5000
+FEW = 5000
 
 
 class Viewer:
@@ -41,6 +43,14 @@ class Viewer:
         self._numbers = sounds.order_by().prefetch_related(None).values_list("pk", flat=True)
         self._may_see: dict[int, bool] = {}
         self._waiting: set[int] = set()
+
+    @cached_property
+    def own(self) -> Condition | None:
+        """All that the viewer sees, if that is few. Ask only when nearly every match is hidden."""
+        if len(numbers := list(self._numbers[: FEW + 1])) > FEW:
+            return None
+        self._may_see |= dict.fromkeys(numbers, True)
+        return Among(schema.SOUND, np.unique(np.array(numbers, np.int64)))
 
     def expect(self, sounds: np.ndarray) -> None:
         """Have the next query ask about these too."""
@@ -69,8 +79,8 @@ class Viewer:
             if self.sees(bucket.sample).any():
                 return True
             if bucket.count <= size:
-                break
-        return False
+                return False
+        return bool(self.own and searcher.count(all_of(self.own, condition), 1).count)
 
 
 def sound_numbers(keys: Sequence[Any]) -> dict[Any, int]:

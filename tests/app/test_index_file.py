@@ -7,7 +7,7 @@ from django.db import transaction
 
 from soundsearch import engines, search
 from soundsearch.engines.embedded import file, following, searcher
-from soundsearch.models import Change, Entry
+from soundsearch.models import Change, Entry, changes
 from tests.app.conftest import API
 from tests.library import titles
 
@@ -77,6 +77,26 @@ def test_while_a_large_index_is_built_a_request_is_told_so(library, client, monk
     assert (response.status_code, "being built" in response.json()["detail"]) == (503, True)
     may_finish.set()
     assert search("door").count == 2
+    engines.follower()._renewal.wait(None)
+
+
+def test_a_running_process_keeps_its_index_when_the_next_versions_is_written(stored, monkeypatch):
+    assert search("door").count == 1
+    file.write(stored, engines.follower().current(), ["the next version"])
+    monkeypatch.setattr(following, "_built", pytest.fail)
+    assert search("door").count == 1
+
+
+def test_a_bulk_change_to_a_large_library_leaves_search_up(library, client, monkeypatch):
+    for title in ("Oak door", "Car door"):
+        library.add(title)
+    assert search("door").count == 2
+    may_finish, build = threading.Event(), following._built
+    monkeypatch.setattr(following, "IN_REQUEST", 1)
+    monkeypatch.setattr(following, "_built", lambda: may_finish.wait(20) and build())
+    changes.record(Entry.objects.values_list("pk", flat=True))
+    assert client.get(API, {"query": "door"}).json()["count"] == 2
+    may_finish.set()
     engines.follower()._renewal.wait(None)
 
 

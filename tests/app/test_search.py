@@ -4,6 +4,8 @@ import pytest
 
 from soundsearch import search
 from soundsearch.retrieval import SearchError
+from soundsearch.retrieval.counting import Count
+from soundsearch.retrieval.visibility import Viewer
 from tests.library import titles
 
 
@@ -212,6 +214,24 @@ def test_the_number_of_queries_does_not_grow_with_the_page(library, count_querie
     assert count_queries(lambda: search("door", page_size=1)) == count_queries(
         lambda: search("door", page_size=6)
     )
+
+
+def test_a_viewer_of_few_among_many_gets_them_and_exact_counts_without_a_long_walk(
+    library, monkeypatch
+):
+    for name in ("counting.EXACT", "counting._MOST_CHECKED", "listing.LONG_WALK"):
+        monkeypatch.setattr(f"soundsearch.retrieval.{name}", 3)
+    monkeypatch.setattr("soundsearch.retrieval.counting._SAMPLE", 12)
+    monkeypatch.setattr("soundsearch.retrieval.visibility._CLOSE_LOOK", 12)
+    library.add("Own door", "impact", tags=["oak"])
+    for _ in range(70):
+        library.hide(library.add("Other door", "impact", tags=["pine"]))
+    asked, sees = set(), Viewer.sees
+    monkeypatch.setattr(Viewer, "sees", lambda v, ids: asked.update(ids.tolist()) or sees(v, ids))
+    page = search("door", facets=["tag"], page_size=2)
+    assert (titles(page), page.total, page.unknown_words) == (["Own door"], Count(1), ())
+    assert (page.classes["impact"], page.facets) == (Count(1), {"tag": {"oak": Count(1)}})
+    assert len(asked) < 71
 
 
 def test_the_longest_query_is_answered(doors):

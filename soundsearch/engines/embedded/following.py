@@ -66,7 +66,8 @@ class LocalIndex:
     def _caught_up(self) -> Table | None:
         with self._lock:
             if (stamp := _stamp(self._path)) and stamp != self._stamp:
-                self._stamp, self._table = stamp, self._read()
+                # In a deployment, the file may already be of the next version.
+                self._stamp, self._table = stamp, self._read() or self._table
             elif self._table and (news := self._table.cursor.news(IN_REQUEST)) is not None:
                 return self._applied(self._table, news)
             elif self._table:  # The file may be from before the histories parted.
@@ -78,7 +79,7 @@ class LocalIndex:
 
     def _applied(self, table: Table, news: News) -> Table | None:
         if not news.is_complete:
-            if len(table.alive) < 5 * IN_REQUEST:
+            if len(table.alive) <= IN_REQUEST:
                 return self._started_afresh()
             # In a bulk change to a large library, a list that lags is better than none.
             self._renewal.start()

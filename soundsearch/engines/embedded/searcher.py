@@ -36,7 +36,7 @@ class EmbeddedSearcher(Searcher):
         return self.table[schema.SOUND][distinct]
 
     def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
-        _, owners, scale = self._counted(condition)
+        _, owners, scale = self._counted(condition, sample)
         if sample > len(owners) and scale > 1:  # The caller wants a closer look than that.
             owners, scale = self.matcher.owners(self.matcher.rows(condition)), 1
         owners = owners[_is_first(owners)]
@@ -52,7 +52,7 @@ class EmbeddedSearcher(Searcher):
         return Bucket(int(groups + round(alone)), bucket.sample)
 
     def classes(self, condition: Condition, sample: int) -> dict[str, Bucket]:
-        rows, owners, scale = self._counted(condition)
+        rows, owners, scale = self._counted(condition, sample)
         labels, found = self.table["label"][rows], {}
         is_crowded = not _is_first(owners).all()
         for name, is_in in _IS_IN.items():
@@ -65,7 +65,7 @@ class EmbeddedSearcher(Searcher):
     def buckets(
         self, condition: Condition, field: str, size: int, sample: int, also: Sequence[str] = ()
     ) -> dict[str, Bucket]:
-        rows, owners, scale = self._counted(condition)
+        rows, owners, scale = self._counted(condition, sample)
         keywords = self.table.keywords[field]
         if field == schema.CLASS:
             codes, places = keywords.values_of(rows)
@@ -116,7 +116,7 @@ class EmbeddedSearcher(Searcher):
                 bucket = Bucket(int(counts[place]), ids[owners[self.table.alive[owners]]])
                 found[words.strings.string(code)] = bucket
             return found
-        _, owners, scale = self._counted(condition)
+        _, owners, scale = self._counted(condition, sample)
         owners = owners[_is_first(owners, 1)]
         codes, places = words.values_of(owners)
         is_wanted = np.isin(codes, wanted)
@@ -136,8 +136,11 @@ class EmbeddedSearcher(Searcher):
         ranks = sorted((edit, -n, each) for (each, edit, _), n in zip(near, counts, strict=True))
         return [each for *_, each in ranks]
 
-    def _counted(self, condition: Condition) -> tuple[np.ndarray, np.ndarray, float]:
+    def _counted(self, condition: Condition, sample: int) -> tuple[np.ndarray, np.ndarray, float]:
         """The rows to count, their entries' rows, and how many matches each stands for."""
+        if not sample:
+            rows = self.matcher.rows(condition)
+            return rows, self.matcher.owners(rows), 1
         if condition not in self._samples:
             rows, owner, scale = self.matcher.rows(condition), self.table["owner"], 1.0
             if len(rows) > 2 * COUNTED:
