@@ -9,6 +9,7 @@ from django.utils.cache import add_never_cache_headers, patch_cache_control
 from django.views.decorators.http import require_safe
 
 from soundsearch.conf import options
+from soundsearch.models.encoder import local_encoder
 from soundsearch.retrieval import NotAnalysed, Page, SearchError, search, suggest
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, facet_fields, field_parameters
@@ -126,6 +127,7 @@ def _about(page: Page, links: Links) -> dict[str, Any]:
     return {
         "page": page,
         "is_front": is_front,
+        "hears": is_front and local_encoder() is not None,
         "mode": page.reading.mode.value,
         "heard": CLASSES.get(page.reading.heard or criteria.kind or ""),
         "chips": Chips(page, links),
