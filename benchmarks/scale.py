@@ -65,9 +65,17 @@ def requests(seed: int, sounds: int) -> dict[str, dict[str, float]]:
     rows["suggestions"] = milliseconds(
         lambda text: ask({"query": text}, "/find/api/suggest/"), typed
     )
+    rows["just after a change"] = milliseconds(_after_a_change, by_words(seed)["common word"])
     engine = "OpenSearch" if settings.SOUNDSEARCH.get("SEARCH_ENGINE") else connection.vendor
     report(f"{sounds:,} sounds on {engine}, with counts and three facets", rows)
     return rows
+
+
+def _after_a_change(case: dict[str, Any]) -> None:
+    from soundsearch.models import changes
+
+    changes.record([1])
+    ask(case | FACETS)
 
 
 def nearest(seed: int, sounds: int) -> list[set[Any]]:

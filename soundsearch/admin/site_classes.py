@@ -16,7 +16,7 @@ from soundsearch.admin import queue
 from soundsearch.admin.base import ModeratorAdmin
 from soundsearch.labelling import review
 from soundsearch.labelling.label_files import BadRows
-from soundsearch.models import Correction, Entry, SiteClass, atomic, sound_key
+from soundsearch.models import Correction, Entry, Membership, SiteClass, atomic, changes, sound_key
 from soundsearch.retrieval import SearchUnavailable
 from soundsearch.retrieval.results import load_results
 from soundsearch.teaching import class_files, previews, publishing
@@ -61,6 +61,9 @@ class ClassForm(forms.ModelForm):  # type: ignore[type-arg]
     def store(self) -> SiteClass:
         with atomic():
             self.instance.save(update_fields=self.Meta.fields if self.instance.pk else None)
+            if "name" in self.changed_data:  # An export gives each member its classes by name.
+                members = Membership.objects.filter(site_class=self.instance)
+                changes.record(members.values_list("entry", flat=True).distinct())
         for entry in self.cleaned_data["examples"]:
             target = labelling.Target(entry.pk, site_class_id=self.instance.pk)
             labelling.correct(target, "yes", self._request.user, None)

@@ -18,6 +18,7 @@ from soundsearch.models import (
     Moment,
     Prediction,
     atomic,
+    changes,
     database,
     let_others_write,
     unpacked,
@@ -74,7 +75,8 @@ def rescore(entry_ids: Sequence[int]) -> None:
         Prediction.objects.bulk_create(
             rows, update_conflicts=True, unique_fields=["entry"], update_fields=_FIELDS
         )
-        effective_label.update([row.pk for row in rows])
+        effective_label.update([row.pk for row in rows], log=False)
+        changes.record(row.pk for row in rows)  # An export has even a corrected sound's guesses.
         _rescore_moments(entry_ids, models[0])
 
 

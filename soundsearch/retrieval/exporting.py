@@ -11,11 +11,11 @@ from django.db.models import QuerySet
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.engines.cursor import Cursor
 from soundsearch.engines.documents import BATCH, every_batch_of_ids
-from soundsearch.models import HALVES, Entry, database, sound_key, unpacked
+from soundsearch.models import HALVES, Change, Entry, changes, database, sound_key, unpacked
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 from soundsearch.retrieval import descriptions, site_classes
-from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.errors import SearchError
 from soundsearch.text import words
 
@@ -29,27 +29,29 @@ def export(since: str | None = None) -> Iterator[Record]:
     """
     entries = Entry.objects.using(database()).order_by("pk")
     if since is None:
+        if not Change.objects.using(database()).exists():
+            changes.record([None])  # A cursor needs a row to point at.
         place = Cursor.now()
         for ids in every_batch_of_ids():
             yield from _records(entries, ids)
     else:
         place = _decoded(since)
-        while (news := place.news(BATCH)) and news.changes:
+        if place.news(1) is None:
+            raise SearchError("since", "The cursor is too old. Export everything again.")
+        for news in place.catch_up(BATCH):
             gone = {sound_key(key) for _, key in news.changes if key} - {None}
             # The key may have come back since.
             gone -= set(entries.filter(sound__in=gone).values_list("sound", flat=True))
             yield from ({"id": key, "deleted": True} for key in sorted(gone))
             yield from _records(entries, news.entry_ids)
             place = news.cursor
-        if news is None:
-            raise SearchError("since", "The cursor is too old. Export everything again.")
     state = json.dumps([identity().space, asdict(place)]).encode()
     yield {"cursor": base64.urlsafe_b64encode(state).decode()}
 
 
 def query_vector(text: str) -> list[float] | None:
     """Its dot product with a sound's `vector` is their score. None without the encoder."""
-    vector = descriptions.vector_of(words.fold(Criteria(text).query))
+    vector = descriptions.vector_of(words.fold(text[:MAX_QUERY_LENGTH]))
     return None if vector is None else [*vector.tolist(), -1.0]
 
 

@@ -15,7 +15,7 @@ from soundsearch.engines.base import Ranked, VectorQuery
 from soundsearch.engines.conditions import Among, Condition, Flag, Labels, Not, Points, all_of
 from soundsearch.models import sound_key
 from soundsearch.retrieval import descriptions
-from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria
+from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, MAX_RESULTS
 from soundsearch.retrieval.errors import SearchError, SearchUnavailable
 from soundsearch.retrieval.query import Mode, Reading, read
 from soundsearch.retrieval.searching import searching
@@ -36,7 +36,7 @@ def rerank(hits: Iterable[Any], query: str, *, request: HttpRequest | None = Non
         by_key.setdefault(key, hit)
         if len(by_key) > MAX_RESULTS:
             raise SearchError("hits", _("Give at most %d ids.") % MAX_RESULTS)
-    given, reading = list(by_key.values()), read(Criteria(query).query)
+    given, reading = list(by_key.values()), read(query[:MAX_QUERY_LENGTH])
     known = sound_numbers(list(by_key))
     numbers = np.array([known.get(key, -1) for key in by_key], np.int64)
     with suppress(SearchUnavailable), searching(request or anonymous_request()) as index:

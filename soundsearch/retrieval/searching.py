@@ -21,7 +21,7 @@ from soundsearch.query_files import storage
 from soundsearch.retrieval import ranking, similarity, site_classes
 from soundsearch.retrieval.counting import Count, Counter
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
-from soundsearch.retrieval.errors import NotAnalysed, SearchError, SearchUnavailable
+from soundsearch.retrieval.errors import NotAnalysed, Refused, SearchError, SearchUnavailable
 from soundsearch.retrieval.filters import CLASS, LENGTH, filters_of, sort_order
 from soundsearch.retrieval.listing import Listing, with_spares
 from soundsearch.retrieval.page import Page
@@ -61,7 +61,10 @@ def similar(
         return search(request=request, similar_to=example, **filters)
     if connections[database()].in_atomic_block:
         raise TransactionManagementError("A worker cannot see a file sent inside a transaction.")
-    upload, deadline = storage.submit(example, request), time.monotonic() + wait
+    try:
+        upload, deadline = storage.submit(example, request), time.monotonic() + wait
+    except storage.Refused as error:
+        raise Refused(str(error), error.status) from error
     while True:
         try:
             return search(request=request, example=upload.pk, **filters)

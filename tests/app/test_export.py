@@ -2,11 +2,14 @@
 
 import io
 import json
+from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from soundsearch import export, relabel, rerank
+from soundsearch.engines.cursor import prune
 from soundsearch.models import Change
 from soundsearch.retrieval import SearchError
 
@@ -45,6 +48,38 @@ def test_a_cursor_that_cannot_be_followed_is_refused(library):
     assert len(list(export())) == 2
 
 
+def test_a_cursor_of_an_empty_library_gives_the_first_upload(library):
+    cursor = exported()[1]
+    door = library.add("Door")
+    assert list(exported("--since", cursor)[0]) == [str(door.pk)]
+
+
+def test_an_export_ends_although_changes_keep_coming(library):
+    door = library.add("Door")
+    cursor = exported()[1]
+    relabel(door, "wind")
+    records = []
+    for record, label in zip(export(cursor), ["drip", "pour", "splash"], strict=False):
+        records.append(record)
+        relabel(door, label)
+    assert [record.get("event") for record in records] == ["wind", None]
+    assert exported("--since", records[-1]["cursor"])[0][str(door.pk)]["event"] == "pour"
+
+
+def test_a_recent_cursor_of_a_quiet_site_outlives_a_bulk_change(library, monkeypatch):
+    monkeypatch.setattr("soundsearch.engines.cursor.KEPT_CHANGES", 1)
+    library.add("Gate")
+    door = library.add("Door")
+    old = Change.objects.update(made_at=timezone.now() - timedelta(days=40))
+    cursor = exported()[1]
+    for label in ("wind", "drip", "pour"):
+        relabel(door, label)
+    before = Change.objects.count()
+    prune()
+    assert Change.objects.count() == before - old + 1 < before
+    assert list(exported("--since", cursor)[0]) == [str(door.pk)]
+
+
 def test_rerank_returns_every_hit_once_and_as_it_was_given(library):
     hum, tap, slam = (
         library.add("door", *x) for x in [("other",), ("impact", 0.5), ("impact", 0.9)]
@@ -57,5 +92,6 @@ def test_rerank_returns_every_hit_once_and_as_it_was_given(library):
     pairs = [(str(hum.pk), 9.5), (str(slam.pk), 1.0)]
     assert rerank(pairs, "door + impact") == pairs[::-1]
     assert (rerank(pairs, "a creaking door"), rerank([], "door")) == (pairs, [])
+    assert rerank(pairs, "pasted text " * 100) == pairs
     with pytest.raises(SearchError):
         rerank(["not an id"], "door")

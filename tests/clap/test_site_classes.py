@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from soundsearch import search
+from soundsearch import export, search
 from soundsearch.models import Correction, SiteClass
 from tests.app.conftest import API, hidden_fields, soup
 from tests.library import titles
@@ -36,6 +36,14 @@ def test_a_phrase_makes_a_class_that_visitors_get_once_it_is_published(
     assert answer["facets"] == {"site_class": [{"value": "Woof", "count": 1}]}
     moderator.post(teach, {"withdraw": ""})
     assert not any(result.site_classes for result in search())
+
+
+def test_a_new_name_reaches_the_next_export(teach, moderator):
+    moderator.post(teach, {"publish": ""})
+    *_, last = export()
+    moderator.post(teach, {"name": "Bark", "phrase": "a dog barking"})
+    *records, _ = export(last["cursor"])
+    assert [record["site_classes"] for record in records] == [["Bark"]] * 3
 
 
 def test_an_answer_is_a_correction_that_wins_is_exported_and_can_be_undone(
