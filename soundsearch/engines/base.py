@@ -60,6 +60,10 @@ class Searcher(ABC):
         """The sounds that have a match, or None if there are more than `limit`."""
 
     @abstractmethod
+    def has_more(self, condition: Condition, count: int) -> bool:
+        """Whether more than so many items match."""
+
+    @abstractmethod
     def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
         """With a `group` field, the items that share a value count as one."""
 

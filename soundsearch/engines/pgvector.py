@@ -3,7 +3,7 @@ site without the extension never needs it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from classifier.models.similarity import DIMENSIONS, TIMBRE_SHARE, load_space
 from soundsearch.conf import options
 from soundsearch.engines import schema
 from soundsearch.engines.base import Searcher, Unavailable, VectorIndex, VectorQuery
-from soundsearch.engines.conditions import Condition, Flag, Scored, all_of
+from soundsearch.engines.conditions import Condition, Flag, Not, Scored, all_of
 from soundsearch.models import HALVES, Vector, atomic, database, unpacked
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
@@ -27,7 +27,8 @@ _JOINED = f"{TABLE} c JOIN soundsearch_vector v USING (id)"
 
 FEW, MOST = 2000, 10_000
 """So few matches are compared directly, and so many if the graph's nearest do not fill a page."""
-WIDTHS = (200, 1000, 5000)
+WIDTHS = (200, 1000, 3000)
+_PAGES = 100
 _BATCH = 2000
 _MAX_EFFORT = 1000
 
@@ -43,8 +44,14 @@ class Pgvector(VectorIndex):
     def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
         if not self._exists():
             raise Unavailable(_("The site has not run `soundsearch_vectors` to set up pgvector."))
-        flag = schema.HAS_EMBEDDING if query.timbre is None else schema.HAS_TIMBRE
-        found = self._candidates(all_of(condition, Flag(flag)), query, count)
+        embedded, parts = Flag(schema.HAS_EMBEDDING), []
+        if query.embedding is not None:
+            parts.append(self._candidates(all_of(condition, embedded), _ENCODED, query, count))
+            condition = all_of(condition, Not(embedded))
+        if query.timbre is not None:
+            timbred = all_of(condition, Flag(schema.HAS_TIMBRE))
+            parts.append(self._candidates(timbred, _TIMBRE, query, count))
+        found = reduce(Scored.__or__, parts)
         return found.with_scores(self.scores(found, query)).best(count)
 
     def scores(self, items: Scored, query: VectorQuery) -> np.ndarray:
@@ -53,19 +60,22 @@ class Pgvector(VectorIndex):
             known |= _scores(unknown, query)
         return np.array([known.get(pk) or 0.0 for pk in ids])
 
-    def _candidates(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
-        top, few = self._searcher.top, max(FEW, count)
-        # The count takes only some of a recording's moments.
-        is_few = self._searcher.count(condition, 1).count <= few
-        if is_few and len(found := top(condition, (), few + 1).items) <= few:
-            return found
-        for width in [w for w in WIDTHS if w >= 2 * count] or [count]:
-            near = self._neighbours(query, width)
-            if len(found := top(all_of(near, condition), (), len(near)).items) >= min(
-                count, width // 2
-            ):
+    def _candidates(
+        self, condition: Condition, column: str, query: VectorQuery, count: int
+    ) -> Scored:
+        def listed(condition: Condition, count: int) -> Scored:
+            return self._searcher.top(condition, (), count).items
+
+        direct, needed = max(FEW, count), count + count // 4
+        for width in [w for w in WIDTHS if w >= needed] or [needed]:
+            if not self._searcher.has_more(condition, direct):
+                return listed(condition, direct)
+            near = self._neighbours(column, query, width)
+            if len(found := listed(all_of(near, condition), len(near))) >= count:
                 return found
-        return found | top(condition, (), max(MOST, count)).items
+            direct = max(MOST, count)
+        # With a few pages from the graph, other matches only need to fill the list.
+        return found | listed(condition, count if len(found) >= _PAGES else direct)
 
 
 def _scores(item_ids: list[int], query: VectorQuery) -> dict[int, float]:
@@ -83,10 +93,9 @@ def _scores(item_ids: list[int], query: VectorQuery) -> dict[int, float]:
     return dict(rows)
 
 
-def _neighbours(query: VectorQuery, count: int) -> Scored:
-    """The nearest in each graph that the query has a vector for."""
-    graphs = {"timbre": _TIMBRE, "encoded": _ENCODED}
-    ids, literals = set(), _literals(query)
+def _neighbours(column: str, query: VectorQuery, count: int) -> Scored:
+    """The nearest in one column's graph."""
+    literal = _literals(query)["timbre" if column == _TIMBRE else "encoded"]
     with atomic():
         _run(
             "SELECT set_config('hnsw.ef_search', %s, true), "
@@ -94,10 +103,9 @@ def _neighbours(query: VectorQuery, count: int) -> Scored:
             "set_config('hnsw.max_scan_tuples', %s, true)",
             [str(min(count, _MAX_EFFORT)), str(10 * count)],
         )
-        for name, literal in literals.items():
-            near = f"SELECT id FROM {TABLE} ORDER BY {graphs[name]} <#> %s::vector LIMIT %s"
-            sql = f"SELECT {_ITEM} FROM soundsearch_vector v WHERE id = ANY(ARRAY({near}))"
-            ids |= {pk for (pk,) in _run(sql, [literal, count])}
+        near = f"SELECT id FROM {TABLE} ORDER BY {column} <#> %s::vector LIMIT %s"
+        sql = f"SELECT {_ITEM} FROM soundsearch_vector v WHERE id = ANY(ARRAY({near}))"
+        ids = [pk for (pk,) in _run(sql, [literal, count])]
         # This undoes the settings, which would otherwise last to the end of the host's transaction.
         transaction.set_rollback(True, using=database())
     return Scored(np.array(sorted(ids), np.int64), np.zeros(len(ids)))

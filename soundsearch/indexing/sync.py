@@ -31,8 +31,7 @@ logger = logging.getLogger(__name__)
 
 _INDEXED = {"text_version", "duration", "downloads"}
 _COPIED = ("downloads", "text_version", "file_name")
-_COMPARED = (*_COPIED, "pk", "sound_id", "state", "doubt", "duration", "measured")
-_COMPARED += ("row_version", "audio_version")
+_READ = ("pk", "sound_id", "state", "doubt", "duration", "measured", "row_version", "audio_version")
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,9 @@ def sync(
         except Exception:  # One odd row must not stop a backfill.
             logger.exception("Could not read sound %s through %s.", sound.pk, type(source).__name__)
         versions[sound.pk] = audio_files.version(sound, source) if ask_storage else ""
-    entries = Entry.objects.filter(sound__in=list(snapshots)).values_list(*_COMPARED, named=True)
+    entries = Entry.objects.filter(sound__in=list(snapshots)).values_list(
+        *_READ, *_COPIED, named=True
+    )
     known = list(entries)
     if new := snapshots.keys() - {entry.sound_id for entry in known}:
         fresh = [Entry(sound_id=key) for key in snapshots if key in new]

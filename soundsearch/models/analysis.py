@@ -88,11 +88,11 @@ def unpacked(data: bytes | memoryview, dtype: str = FLOATS) -> np.ndarray:
     return np.frombuffer(data, dtype).astype(np.float32, copy=False)
 
 
-def timbres(stored: Iterable[bytes]) -> np.ndarray:
+def timbres(stored: Iterable[bytes | memoryview]) -> np.ndarray:
     """A row for each `Vector.data`."""
     return unpacked(b"".join(stored)).reshape(-1, DIMENSIONS)
 
 
-def places(stored: Iterable[bytes]) -> np.ndarray:
+def places(stored: Iterable[bytes | memoryview]) -> np.ndarray:
     """A row for each `Vector.embedding`, which ends in its hubness."""
     return unpacked(b"".join(stored), HALVES).reshape(-1, DIMENSIONS + 1)

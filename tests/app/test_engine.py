@@ -75,6 +75,7 @@ def check(draw, rounds=30):
         assert listed.ids.tolist() == oracle.top(found, keys)[:size]
         first = [sum(oracle.worth(by_id[pk], p) for p in keys[0]) for pk in listed.ids if keys]
         assert not keys or listed.scores.tolist() == first
+        assert searcher.has_more(wanted, 20) == (len(found) > 20)
         assert searcher.count(wanted, 0).count == oracle.count(found)
         assert counts(searcher.classes(wanted, 0)) == oracle.by_class(found, CLASS_NAMES)
         assert counts(searcher.buckets(wanted, "tag", 9, 0)) == oracle.by_value(found, "tag")

@@ -1,5 +1,6 @@
 """Search by a visitor's own file."""
 
+import io
 from datetime import timedelta
 
 import pytest
@@ -8,8 +9,10 @@ from django.test import Client
 from django.utils import timezone
 
 from demo.synthesis import wav
+from soundsearch import similar
 from soundsearch.models import QueryFile
 from soundsearch.query_files import storage
+from soundsearch.retrieval import SearchError
 from tests.app.conftest import PAGE, shown
 from tests.hosts import app
 from tests.sounds import clip, silence
@@ -78,6 +81,12 @@ def test_a_file_that_cannot_be_used_says_why(library, client, configure, audio, 
     library.work()
     assert reason in client.get(url).json()["detail"]
     assert client.get(url).json()["pending"] is False
+
+
+def test_the_function_raises_a_search_error_for_a_file_past_the_limit(library, configure):
+    configure(EXAMPLE_MAX_MEGABYTES=0.1)
+    with pytest.raises(SearchError, match=r"larger than 0\.1 MB"):
+        similar(io.BytesIO(bytes(200_000)))
 
 
 @pytest.mark.parametrize("url", [SEND_API, SEND_PAGE])

@@ -35,6 +35,9 @@ class EmbeddedSearcher(Searcher):
                 return None
         return self.table[schema.SOUND][distinct]
 
+    def has_more(self, condition: Condition, count: int) -> bool:
+        return len(self.matcher.rows(condition)) > count
+
     def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
         _, owners, scale = self._counted(condition, sample)
         if sample > len(owners) and scale > 1:  # The caller wants a closer look than that.

@@ -139,7 +139,11 @@ class ClusterIndex:
         )
         with cluster().client() as client:
             # Only a busy cluster's refusals are retried, and only if errors are not raised.
-            options = {"chunk_size": 2000, "max_retries": 3, "raise_on_error": False}
+            options: dict[str, Any] = {
+                "chunk_size": 2000,
+                "max_retries": 3,
+                "raise_on_error": False,
+            }
             errors = helpers.bulk(client, actions, **options, **self._target(index))[1]
             if refused := [e for e in errors if e["index"]["status"] != HTTPStatus.CONFLICT]:
                 raise OpenSearchException(f"A document was refused: {refused[0]['index']['error']}")

@@ -25,7 +25,7 @@ from soundsearch.engines.conditions import (
 )
 from soundsearch.engines.opensearch import mapping
 from soundsearch.engines.opensearch.client import cluster
-from soundsearch.engines.opensearch.queries import items, query
+from soundsearch.engines.opensearch.queries import Query, items, query
 from soundsearch.engines.opensearch.sorting import Sorting
 
 # An answer may have 65,535 buckets. A count is only asked to be exact for a few thousand sounds.
@@ -49,14 +49,16 @@ class ClusterSearcher(Searcher):
         self._surveys: dict[Condition, _Survey] = {}
 
     def sounds(self, condition: Condition, limit: int) -> np.ndarray | None:
-        if len(self._survey(condition).sounds) > limit:
-            return None
         found = self._survey(condition, limit + 1).sounds
         return None if len(found) > limit else found
 
+    def has_more(self, condition: Condition, count: int) -> bool:
+        answer = self._search(query=items(condition), track_total_hits=count + 1)
+        return answer["hits"]["total"]["value"] > count
+
     def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
-        survey = self._survey(condition, sample)
-        if not group and (sample or survey.is_complete):
+        survey = self._survey(condition, sample) if sample else None
+        if survey and not group:
             return Bucket(survey.count, survey.sounds[:sample])
         ungrouped = {"bool": {"must_not": [{"exists": {"field": group}}] if group else []}}
         aggs = {"alone": {"filter": ungrouped, "aggs": _crowding(exact=not sample)}}
@@ -69,7 +71,8 @@ class ClusterSearcher(Searcher):
         found = self._search(query=items(condition), aggs=aggs)["aggregations"]
         groups = found.get("groups", {"value": 0})
         count = groups["value"] if "value" in groups else len(groups["buckets"])
-        return Bucket(count + _count(found["alone"]), survey.sounds[:sample])
+        sounds = survey.sounds[:sample] if survey else mapping.sounds_of([])
+        return Bucket(count + _count(found["alone"]), sounds)
 
     def classes(self, condition: Condition, sample: int) -> dict[str, Bucket]:
         filters = {name: query(Labels(labels_in(name))) for name in CLASS_NAMES}
@@ -147,15 +150,14 @@ class ClusterSearcher(Searcher):
         self, condition: Condition, split: dict[str, Any], sample: int, *, of_all: bool = False
     ) -> dict[str, Bucket]:
         """Without a sample, the counts are exact. With one, many are only counted in part."""
-        wanted, measures, scale = items(condition), _crowding(exact=not sample), 1.0
+        measures, scale = _crowding(exact=not sample), 1.0
         if sample:
             first = {"field": mapping.SHUFFLE, "size": sample, "order": {"_key": "asc"}}
             measures["sample"] = {"terms": first}
         if sample and not of_all and (count := self._survey(condition).count) > 2 * COUNTED:
             scale = count / COUNTED
-            part = {"range": {mapping.SHUFFLE: {"lt": int(2**64 / scale) - 2**63}}}
-            wanted = {"bool": {"filter": [wanted, part]}}
-        answer = self._search(query=wanted, aggs={"values": split | {"aggs": measures}})
+        aggs = {"values": split | {"aggs": measures}}
+        answer = self._search(query=_part(condition, scale), aggs=aggs)
         found = answer["aggregations"]["values"]["buckets"]
         by_name = found if isinstance(found, dict) else {each["key"]: each for each in found}
         return {
@@ -163,6 +165,14 @@ class ClusterSearcher(Searcher):
             for name, each in by_name.items()
             if each["doc_count"]
         }
+
+
+def _part(condition: Condition, scale: float) -> Query:
+    """The matches among one sound in `scale`."""
+    if scale == 1:
+        return items(condition)
+    part = {"range": {mapping.SHUFFLE: {"lt": int(2**64 / scale) - 2**63}}}
+    return {"bool": {"filter": [items(condition), part]}}
 
 
 def _crowding(*, exact: bool) -> dict[str, Any]:

@@ -6,6 +6,7 @@ Scripts are slow, so the leading keys share the highest digits, and can often do
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -95,7 +96,7 @@ class Sorting:
         ]
         return _script(_SUM, points=points, scored=scored)
 
-    def _add_digit(self, worths: list[tuple[Condition, int]]) -> None:
+    def _add_digit(self, worths: Sequence[tuple[Condition, int]]) -> None:
         self._clauses += [
             {"constant_score": {"filter": query(when), "boost": worth * self._unit}}
             for when, worth in worths
