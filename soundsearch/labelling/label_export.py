@@ -66,9 +66,12 @@ def export(entries: QuerySet[Entry], *, with_predictions: bool = False) -> Itera
     if not with_predictions:
         entries = entries.filter(pk__in=Correction.objects.filter(active=True).values("entry"))
     source, last = get_source(), 0
+    # Prefetching the tags would take most of the time, and a plain title needs none.
+    host = source.sounds()
+    host = host if source.overrides("sounds", "title") else host.prefetch_related(None)
     while batch := entries.filter(pk__gt=last).order_by("pk")[:_BATCH]:
         by_id = {entry.pk: entry for entry in batch}
-        sounds, last = source.sounds().in_bulk([entry.sound_id for entry in batch]), max(by_id)
+        sounds, last = host.in_bulk([entry.sound_id for entry in batch]), max(by_id)
         rows = _corrections(by_id) + (_predictions(by_id) if with_predictions else [])
         yield _lines(
             [str(sound.pk), source.title(sound), *cells]
