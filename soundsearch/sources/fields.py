@@ -1,12 +1,12 @@
 """The host's own fields, as `SOUNDSEARCH["FIELDS"]` declares them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist, ObjectDoesNotExist
@@ -17,6 +17,7 @@ from django.utils.text import capfirst
 from soundsearch.conf import FIELD_KINDS, Options, options
 
 MAX_VALUE_LENGTH = 300
+_MANY = (Manager, QuerySet, list, tuple, set)
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,16 @@ class Field:
 
     def values(self, sound: Model) -> list[Any]:
         """None, one, or several if the path crosses a relation to many."""
-        if callable(self.source):
-            found = list(_flattened(self.source(sound)))
-        else:
-            found = [sound]
-            for name in self.source.split("__"):
-                found = [value for each in found for value in _flattened(_attribute(each, name))]
+        found: Any = [sound]
+        for step in self._steps:
+            found = [value for each in found for value in _flattened(step(each))]
         return [value for value in map(self._plain, found) if value is not None and value != ""]
+
+    @cached_property
+    def _steps(self) -> list[Callable[[Any], Any]]:
+        if callable(self.source):
+            return [self.source]
+        return [partial(_attribute, name) for name in self.source.split("__")]
 
     def facet_value(self, value: Any) -> str:
         """A date's is its year."""
@@ -88,13 +92,13 @@ class Field:
             return value.strip()
         if self.kind == "date" and not isinstance(value, date):
             raise TypeError(f"The field {self.name} is {value!r}, which is not a date.")
-        if isinstance(value, timedelta | Decimal):
+        if isinstance(value, (timedelta, Decimal)):
             value = value.total_seconds() if isinstance(value, timedelta) else float(value)
-        if self.kind == "number" and not isinstance(value, int | float):
+        if self.kind == "number" and not isinstance(value, (int, float)):
             value = float(value) if value else None
         if isinstance(value, float):
             return value if math.isfinite(value) else None
-        return value if value is None or isinstance(value, int | date) else str(value).strip()
+        return value if value is None or isinstance(value, (int, date)) else str(value).strip()
 
 
 def declared() -> dict[str, Field]:
@@ -151,7 +155,7 @@ def _local(value: date) -> datetime:
     return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
-def _attribute(owner: Any, name: str) -> Any:
+def _attribute(name: str, owner: Any) -> Any:
     try:
         value = getattr(owner, name)
     except ObjectDoesNotExist:
@@ -159,8 +163,7 @@ def _attribute(owner: Any, name: str) -> Any:
     return value() if callable(value) and not isinstance(value, Manager) else value
 
 
-def _flattened(value: Any) -> Iterator[Any]:
-    if isinstance(value, Manager | QuerySet | list | tuple | set):
-        yield from value.all() if isinstance(value, Manager) else value
-    elif value is not None:
-        yield value
+def _flattened(value: Any) -> Iterable[Any]:
+    if isinstance(value, _MANY):
+        return value.all() if isinstance(value, Manager) else value
+    return () if value is None else (value,)
