@@ -68,7 +68,11 @@ def library(database: str = "sqlite", only: str = "") -> None:
                 # Each gets new words, since a description's vector is kept.
                 words = random.choice(common_words()[:600], len(some)).tolist()
                 rows[name][f"{sounds:,}"] = _median(action, list(zip(words, some, strict=True)))
-            rows["admin, publishing a class"][f"{sounds:,}"] = _median(_publish, [("rain", None)])
+            for name, action in (
+                ("admin, publishing a class", _publish),
+                ("task, reconcile", _tick),
+            ):
+                rows[name][f"{sounds:,}"] = _median(action, [("rain", None)])
             for name, arguments in _commands(ids, folder).items():
                 rows[name][f"{sounds:,}"] = _run("django", *arguments)
     report(f"Median ms on {database}, by the number of sounds", rows)
@@ -122,6 +126,16 @@ def _publish(name: str, _: Any) -> None:
 
     publishing.publish(SiteClass.objects.create(name=name, phrase=name))
     list(publishing.batches())
+
+
+def _tick(*_: Any) -> None:
+    """One run of the periodic task, with all its slices."""
+    from soundsearch.indexing.reconciling import reconcile_in_slices
+    from soundsearch.models import Sweep
+
+    reconcile_in_slices(continuing=False)
+    while Sweep.objects.get().left:
+        reconcile_in_slices(continuing=True)
 
 
 def _commands(ids: list[int], folder: Path) -> dict[str, list[Any]]:

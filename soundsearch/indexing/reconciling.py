@@ -1,12 +1,13 @@
 """Find what the hooks missed and what a broker lost. The first run is the backfill."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from soundsearch.conf import options
@@ -28,13 +29,15 @@ from soundsearch.models import (
     reading_primary,
 )
 from soundsearch.query_files import storage
-from soundsearch.sources import get_source
+from soundsearch.sources import SoundSource, get_source
 from soundsearch.sources.batches import batches
 from soundsearch.work import jobs, publishing
 from soundsearch.work.encoder import DOWNLOADING, look_again, worker_encoder
 from soundsearch.work.slices import run_slice
 
 BATCH = 250
+PART, _ROUND = 100_000, timedelta(days=1)
+"""A periodic run checks this many sounds, or enough to check each once in that time."""
 KEPT_AFTER_DELETION = timedelta(days=90)
 _ABANDONED_AFTER = timedelta(minutes=5)
 
@@ -61,22 +64,49 @@ def reconcile(progress: Callable[[int], object] = lambda sounds: None) -> Report
 
 
 def reconcile_in_slices(*, continuing: bool) -> None:
-    """Reconcile in a worker, a few seconds at a time, so that uploads need not wait."""
-    sweep = _sweep()
-    if continuing and not sweep.cursor:
+    """Reconcile in a worker, a few seconds at a time, so that uploads need not wait.
+
+    Of a large library, it checks what is new or gone, and the next part of the rest.
+    """
+    sweep, report = _sweep(), Report()
+    if continuing and not sweep.left:
         return
     if not continuing:
         publishing.republish()
-        if sweep.cursor and timezone.now() - sweep.advanced_at < _ABANDONED_AFTER:  # type: ignore[operator]
+        if sweep.left and timezone.now() - sweep.advanced_at < _ABANDONED_AFTER:  # type: ignore[operator]
             return
+        _plan(sweep)
 
-    def continue_after(key: Any) -> None:
-        Sweep.objects.update(cursor=str(key), advanced_at=timezone.now())
+    def steps() -> Iterator[None]:
+        checked = changed = 0
+        for key in _check_sounds(sweep.cursor or None, report):
+            # Where much has changed, as after an upgrade, the rest has probably changed too.
+            if report.added + report.edited - changed < BATCH / 2:
+                sweep.left = max(sweep.left - (report.checked - checked), 0)
+            sweep.cursor, checked, changed = str(key), report.checked, report.added + report.edited
+            if not sweep.left:
+                return
+            yield
+        sweep.cursor = ""
+
+    def continue_later(_: None) -> None:
+        Sweep.objects.update(cursor=sweep.cursor, left=sweep.left, advanced_at=timezone.now())
         publishing.send("soundsearch.reconcile", [(True,)])
 
-    report = Report()
-    if run_slice(_check_sounds(sweep.cursor or None, report), continue_after):
-        _finish(report)
+    if run_slice(steps(), continue_later):
+        _finish(report, sweep.cursor)
+
+
+def _plan(sweep: Sweep) -> None:
+    """Say where this run starts, and how many sounds it checks."""
+    source = get_source()
+    count = source.sounds().count()
+    sweep.left = max(PART, math.ceil(count * options().RECONCILE_INTERVAL / _ROUND.total_seconds()))
+    unseen = status.unindexed().prefetch_related(None).values_list("pk", flat=True)
+    if count < sweep.left or len(keys := list(unseen[: 4 * BATCH + 1])) > 4 * BATCH:
+        sweep.cursor, sweep.left = "", count + PART
+    elif keys:
+        _check(list(source.loaded().filter(pk__in=keys)), source, Report())
 
 
 def requeue(entries: QuerySet[Entry], priority: Priority = Priority.BACKFILL) -> int:
@@ -111,18 +141,22 @@ def _check_sounds(after: Any, report: Report) -> Iterator[Any]:
     """Yields the key of the last sound of each batch."""
     source = get_source()
     for batch in batches(source, BATCH, after):
-        changes = sync.sync(batch, source, Priority.BACKFILL)
-        report.checked += len(batch)
-        report.added += changes.added
-        report.edited += changes.edited
-        report.queued += len(changes.queued)
-        report.errors += changes.errors
-        if changes.queued and report.broker_answered:
-            report.broker_answered = publishing.top_up()
+        _check(batch, source, report)
         yield batch[-1].pk
 
 
-def _finish(report: Report) -> None:
+def _check(sounds: Sequence[Model], source: SoundSource, report: Report) -> None:
+    changes = sync.sync(sounds, source, Priority.BACKFILL)
+    report.checked += len(sounds)
+    report.added += changes.added
+    report.edited += changes.edited
+    report.queued += len(changes.queued)
+    report.errors += changes.errors
+    if changes.queued and report.broker_answered:
+        report.broker_answered = publishing.top_up()
+
+
+def _finish(report: Report, reached: str = "") -> None:
     exists = Exists(get_source().sounds().filter(pk=OuterRef("sound_id")))
     orphans = list(Entry.objects.filter(~exists).values_list("pk", flat=True))
     for batch in _batches(orphans):
@@ -146,7 +180,7 @@ def _finish(report: Report) -> None:
     if rescoring.outdated().exists():
         rescoring.start()
     _sweep()
-    Sweep.objects.update(cursor="", finished_at=timezone.now(), totals=status.totals())
+    Sweep.objects.update(cursor=reached, left=0, finished_at=timezone.now(), totals=status.totals())
 
 
 def _sweep() -> Sweep:

@@ -84,9 +84,9 @@ class Status:
         return warnings
 
 
-def unindexed() -> int:
-    """How many of the host's sounds the app has not seen yet."""
-    return get_source().sounds().filter(~Exists(Entry.objects.filter(sound=OuterRef("pk")))).count()
+def unindexed() -> QuerySet[Any]:
+    """The host's sounds that the app has not seen yet."""
+    return get_source().sounds().filter(~Exists(Entry.objects.filter(sound=OuterRef("pk"))))
 
 
 def totals(entries: QuerySet[Entry] | None = None) -> dict[str, Any]:

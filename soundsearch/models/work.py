@@ -78,7 +78,9 @@ class Sweep(Row):
     """The one row that says how far the reconcile has come."""
 
     cursor = models.TextField(blank=True)
-    """The key of the last sound checked, while a periodic sweep is under way."""
+    """The key of the last sound checked, unless that was the last of all."""
+    left = models.BigIntegerField(default=0)
+    """How many more sounds the periodic run that is under way will check."""
     advanced_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
     totals = models.JSONField(default=dict)

@@ -14,6 +14,7 @@ from demo.synthesis import wav
 from soundsearch import search
 from soundsearch.indexing import reconciling
 from soundsearch.models import Analysis, Change, Entry, Job, Sweep
+from soundsearch.sources import get_source
 from soundsearch.work import publishing
 from tests.hosts import app
 from tests.library import titles
@@ -205,6 +206,30 @@ def test_the_periodic_task_works_in_slices_and_clears_the_warning(library, monke
     assert "The reconcile is overdue" in output.getvalue()
 
 
+def test_of_a_large_library_the_periodic_task_checks_the_new_the_gone_and_a_part_in_turn(
+    library, monkeypatch
+):
+    monkeypatch.setattr(reconciling, "BATCH", 4)
+    monkeypatch.setattr(reconciling, "PART", 4)
+    monkeypatch.setattr("soundsearch.work.slices.SECONDS", 0)
+    sounds = sorted((library.upload("old") for _ in range(11)), key=lambda sound: sound.pk)
+    library.work()
+
+    def run():
+        app.tasks["soundsearch.reconcile"].apply(throw=True)
+        library.work()
+        return search("new", literal=True).count
+
+    title = get_source().options.TITLE_FIELD
+    for sound in sounds[::4]:
+        library.model.objects.filter(pk=sound.pk).update(**{title: "new"})
+    Entry.objects.filter(sound=sounds[-1].pk).delete()
+    assert (run(), status()["unindexed"], status()["warnings"]) == (1, 0, [])
+    assert [run(), run()] == [2, 3]
+    library.model.objects.update(**{title: "new"})
+    assert run() == 11
+
+
 def test_a_reconcile_reads_each_sounds_own_tags_and_then_writes_nothing(library, monkeypatch):
     monkeypatch.setattr(reconciling, "BATCH", 2)
     tags = {"a": ["oak", "pine"], "b": [], "c": ["oak"], "d": ["elm"], "e": ["pine"]}
@@ -220,6 +245,13 @@ def test_a_reconcile_reads_each_sounds_own_tags_and_then_writes_nothing(library,
     before = list(Entry.objects.values()), Change.objects.count()
     assert reconciling.reconcile() == reconciling.Report(checked=5)
     assert (list(Entry.objects.values()), Change.objects.count()) == before
+
+
+def test_a_local_files_version_is_what_its_storage_says(library):
+    sound, source = library.upload(), get_source()
+    storage, name = source._location(sound)
+    facts = f"{name} {storage.size(name)} {storage.get_modified_time(name)}"
+    assert source.audio_version(sound) == facts
 
 
 def test_features_of_another_version_are_computed_again(library, classified):

@@ -17,7 +17,7 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        now, unseen, write = status(), unindexed(), self.stdout.write
+        now, unseen, write = status(), unindexed().count(), self.stdout.write
         if options["json"]:
             facts = {**asdict(now), "unindexed": unseen, "warnings": now.warnings}
             write(json.dumps(facts, cls=DjangoJSONEncoder))
