@@ -104,6 +104,7 @@ def _on_a_library(ids: list[int]) -> Actions:
         "Results, in a Paginator": lambda w, _: list(Paginator(soundsearch.Results(w), 15).page(1)),
         "similar()": lambda _, sound: soundsearch.similar(sound),
         "rerank(), 1,000 hits": lambda word, _: soundsearch.rerank(ids[:1000], word),
+        "rerank(), a recent query": lambda *_: soundsearch.rerank(ids[:1000], "heavy rain"),
         "suggest()": lambda word, _: soundsearch.suggest(word[:3]),
         "relabel()": lambda _, sound: soundsearch.relabel(sound, "drip"),
         "tag, similar": moderator.tag("similar sound"),
