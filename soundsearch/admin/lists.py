@@ -13,13 +13,13 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from classifier.taxonomy import GAVER_EVENTS
+from classifier.taxonomy import GAVER_EVENTS, LABELS
 from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
 from soundsearch.admin.base import KeysFirstPaginator, ModeratorAdmin
 from soundsearch.admin.searching import with_text
 from soundsearch.indexing.reconciling import requeue
-from soundsearch.labelling import review
+from soundsearch.labelling import bulk, review
 from soundsearch.labelling.corrections import is_done_already
 from soundsearch.models import Correction, Entry, Priority
 from soundsearch.retrieval.results import Hit, load_results, results_by_hit
@@ -111,7 +111,11 @@ class _LabelledAdmin(ModeratorAdmin):
         if len(rows) > MAX_BULK:
             messages.error(request, _("Select at most %d at a time, or import a file.") % MAX_BULK)
             return
-        left = [row for row in rows.values() if not _corrected(request, row, label)]
+        decisions = {pk: _decision(request, row, label) for pk, row in rows.items()}
+        plain = {pk: d for pk, d in decisions.items() if self.model is Entry and d.label in LABELS}
+        done = bulk.correct_plain(plain, bulk.unchanged_audio(plain), request.user)
+        rest = (row for pk, row in rows.items() if pk not in done)
+        left = [row for row in rest if not _corrected(row, decisions[row.pk], request.user)]
         if saved := len(rows) - len(left):
             messages.success(
                 request, ngettext("Saved %d label.", "Saved %d labels.", saved) % saved
@@ -132,17 +136,22 @@ class _LabelledAdmin(ModeratorAdmin):
             messages.warning(request, missed % gone)
 
 
-def _corrected(request: HttpRequest, row: Any, label: str | None) -> bool:
-    target, newest = labelling.Target.of(row), request.POST.get("seen-up-to", "")
+def _decision(request: HttpRequest, row: Any, label: str | None) -> bulk.Decision:
+    newest = request.POST.get("seen-up-to", "")
     # Of a row on another page, the moderator is taken to know what was so when theirs was made.
     is_known = newest.isdecimal() and row.revision <= int(newest[:18])
     seen = request.POST.get(f"seen-{row.pk}", str(row.revision if is_known else 0))
     revision, shown, audio = [*seen.split(" "), "", ""][:3]
-    chosen = label or shown or row.label
+    number = int(revision[:18]) if revision.isdecimal() else -1
+    return bulk.Decision(label or shown or row.label, number, audio)
+
+
+def _corrected(row: Any, decision: bulk.Decision, user: Any) -> bool:
+    target, (label, revision, audio) = labelling.Target.of(row), decision
     try:
-        labelling.correct(target, chosen, request.user, int(revision), audio)
+        labelling.correct(target, label, user, revision, audio)
     except labelling.Conflict:
-        return is_done_already(target, chosen, request.user)
+        return is_done_already(target, label, user)
     except ValueError:
         return False
     return True

@@ -142,8 +142,7 @@ def correct(
         target.expect(revision)
         follow_audio(entry, audio)
         superseded, previous = [correction.pk for correction in target.in_force()], target.label()
-        action = {REJECTED: Action.REJECT, previous: Action.CONFIRM}.get(label, Action.RELABEL)
-        action = Action.ANSWER if target.site_class_id else action
+        action = Action.ANSWER if target.site_class_id else action_of(previous, label)
         Correction.objects.filter(pk__in=superseded).update(active=False)
         correction = _record(
             target,
@@ -157,6 +156,10 @@ def correct(
         )
         _apply(target)
     return correction
+
+
+def action_of(previous: str, label: str) -> str:
+    return {REJECTED: Action.REJECT, previous: Action.CONFIRM}.get(label, Action.RELABEL)
 
 
 def is_done_already(target: Target, label: str, user: Any) -> bool:
@@ -232,24 +235,27 @@ def _record(
     del columns["spares_inner"]
     change = Correction(action=action, previous=previous, label=label, **columns)
     change.save()
+    if not target.site_class_id:
+        announce(change, user)
+    return change
 
+
+def announce(change: Correction, user: Any) -> None:
     @reading_primary()
-    def announce() -> None:
-        source, entry = get_source(), Entry.objects.filter(pk=target.entry_id)
-        if sound_relabelled.has_listeners(source.model):
+    def send() -> None:
+        if sound_relabelled.has_listeners((source := get_source()).model):
+            entry = Entry.objects.filter(pk=change.entry_id or 0)
             sound_relabelled.send_robust(
                 source.model,
                 sound=source.sounds().filter(pk__in=entry.values("sound")).first(),
-                label=label or None,
-                previous=previous or None,
+                label=change.label or None,
+                previous=change.previous or None,
                 user=user,
-                start=target.start,
-                end=target.end,
+                start=change.start,
+                end=change.end,
             )
 
-    if not target.site_class_id:
-        after_commit(announce)
-    return change
+    after_commit(send)
 
 
 def _apply(target: Target) -> None:

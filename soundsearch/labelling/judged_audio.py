@@ -1,5 +1,6 @@
 """Identify the audio that a correction judged. The correction belongs to that, not to a file."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -43,9 +44,20 @@ class Audio:
 
 def analysed(entry: Entry) -> Audio:
     """The audio as a worker last saw it."""
-    stored = Analysis.objects.filter(pk=entry.pk).values_list("peaks", "spectrum").first()
-    fingerprint = Fingerprint(entry.duration or 0, *map(bytes, stored)) if stored else None
-    return Audio(entry.audio_digest, fingerprint)
+    return of_analysed([entry])[entry.pk]
+
+
+def of_analysed(entries: Sequence[Entry]) -> dict[int, Audio]:
+    rows = Analysis.objects.filter(pk__in=[entry.pk for entry in entries])
+    stored = {
+        pk: list(map(bytes, rest)) for pk, *rest in rows.values_list("pk", "peaks", "spectrum")
+    }
+    return {
+        e.pk: Audio(
+            e.audio_digest, Fingerprint(e.duration or 0, *stored[e.pk]) if e.pk in stored else None
+        )
+        for e in entries
+    }
 
 
 def current(entry: Entry, sound: Model, source: SoundSource) -> Audio:

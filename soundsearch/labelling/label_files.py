@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from classifier.errors import DatasetError
 from classifier.tables import Row, read_table
-from soundsearch.labelling import effective_label
+from soundsearch.labelling import bulk, effective_label
 from soundsearch.labelling.corrections import (
     REJECTED,
     Conflict,
@@ -105,8 +105,14 @@ def apply(changes: Sequence[Change], user: Any) -> None:
     """All of them, or none if any label has changed since the preview."""
     if all(is_done_already(change.target, change.label, user) for change in changes):
         return
-    audio = {pk: heard_audio(pk) for pk in {change.target.entry_id for change in changes}}
+    entry_ids = {change.target.entry_id for change in changes}
+    unchanged = bulk.unchanged_audio(entry_ids)
+    audio = unchanged | {pk: heard_audio(pk) for pk in entry_ids - unchanged.keys()}
+    whole = {c.target: c for c in changes if c.target == Target(c.target.entry_id)}
+    decisions = {t.entry_id: bulk.Decision(c.label, c.revision) for t, c in whole.items()}
     with atomic():
+        done = set(map(Target, bulk.correct_plain(decisions, unchanged, user)))
+        changes = [change for change in changes if change.target not in done]
         for change in changes:
             effective_label.lock([change.target.entry_id])
             with _naming_its_line(change):

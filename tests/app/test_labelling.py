@@ -6,9 +6,9 @@ from django.test import Client
 
 import soundsearch
 from demo.synthesis import wav
-from soundsearch import labelling, relabel, search, similar, timeline
+from soundsearch import labelling, relabel, search, similar, sound_relabelled, timeline
 from soundsearch.indexing.reconciling import reconcile
-from soundsearch.labelling import review
+from soundsearch.labelling import bulk, review
 from soundsearch.models import Correction, Entry
 from soundsearch.sources import SoundSource
 from tests.library import titles
@@ -196,3 +196,31 @@ def test_a_short_correction_leaves_the_long_moment_around_it(library):
     for start in (8, 28):
         relabel(sound, "splash", start=start, end=start + 0.5)
     assert events(sound) == [(5, "ripple"), (8, "splash"), (25, "drip"), (28, "splash")]
+
+
+def test_a_bulk_correction_stores_and_announces_what_single_ones_do(library, admin_user):
+    sounds = [library.upload(title, "door") for title in ("one", "two", "by one", "by two")]
+    library.work()
+    for sound in sounds[1::2]:
+        relabel(sound, "wind")
+    entries, heard = list(map(library.entry, sounds)), []
+    ids = [entry.pk for entry in entries[:2]]
+    decisions = {e.pk: bulk.Decision("drip", e.revision) for e in entries[:2]}
+
+    def receiver(sound, label, previous, user, **kwargs):
+        heard.append((label, previous, user))
+
+    sound_relabelled.connect(receiver)
+    assert bulk.correct_plain(decisions, bulk.unchanged_audio(ids), admin_user) == set(ids)
+    for sound in sounds[2:]:
+        relabel(sound, "drip", admin_user)
+    sound_relabelled.disconnect(receiver)
+    columns = ("action", "previous", "label", "active", "author", "audio_digest", "fingerprint")
+    stored = [list(e.correction_set.order_by("pk").values_list(*columns)) for e in entries]
+    assert (stored[:2], heard[:2], len(heard)) == (stored[2:], heard[2:], 4)
+    assert search(event="drip").count == 4
+    assert bulk.correct_plain(decisions, bulk.unchanged_audio(ids), admin_user) == set()
+    labelling.undo(entries[1].correction_set.latest("pk"))
+    assert library.entry(sounds[1]).label == "wind"
+    library.overwrite(sounds[0], clip("gusts"))
+    assert bulk.unchanged_audio(ids).keys() == {ids[1]}
