@@ -11,6 +11,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -172,6 +173,7 @@ def _on_a_recording(seconds: int) -> Actions:
 
     moderator = Moderator()
     get, end = moderator.get, {"start": seconds - 8, "end": seconds - 3}
+    starts = count(seconds - 8, 0.01)  # The app keeps an excerpt that it has cut.
     return {
         "page, timeline": lambda _, sound: get(f"/find/sounds/{sound.pk}/timeline/"),
         "page, timeline with a description": lambda words, sound: get(
@@ -179,7 +181,9 @@ def _on_a_recording(seconds: int) -> Actions:
         ),
         "API, moments": lambda _, sound: get(f"{_API}{sound.pk}/moments/"),
         "API, moments as CSV": lambda _, sound: get(f"{_API}{sound.pk}/moments/", export="csv"),
-        "API, a late excerpt": lambda _, sound: get(f"{_API}{sound.pk}/excerpt/", **end),
+        "API, a late excerpt": lambda _, sound: get(
+            f"{_API}{sound.pk}/excerpt/", start=next(starts), end=seconds - 3
+        ),
         "timeline()": lambda _, sound: soundsearch.timeline(sound),
         "relabel(), a moment": lambda _, sound: soundsearch.relabel(sound, "drip", **end),
         "tag, timeline": moderator.tag("timeline sound"),
