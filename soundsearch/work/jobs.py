@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from soundsearch.conf import options
-from soundsearch.models import Entry, Job, Priority, State, database
+from soundsearch.models import Entry, Job, Priority, State, changes, database
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,9 @@ def add(entry_ids: Sequence[int], priority: Priority, *, force: bool = False) ->
     if not entry_ids:
         return
     entries = Entry.objects.filter(pk__in=entry_ids)
+    finished = list(entries.exclude(state=State.PENDING).values_list("pk", flat=True))
     entries.update(state=State.PENDING, reason="")
+    changes.record(finished)  # An export has the state.
     existing = Job.objects.filter(pk__in=entry_ids)
     existing.filter(priority__gt=priority).update(priority=priority)
     forced = {"force": True} if force else {}

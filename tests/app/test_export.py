@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from soundsearch import export, relabel, rerank
 from soundsearch.engines.cursor import prune
-from soundsearch.models import Change
+from soundsearch.indexing.reconciling import requeue
+from soundsearch.models import Change, Entry
 from soundsearch.retrieval import SearchError
 
 
@@ -35,6 +36,16 @@ def test_an_export_has_everything_and_the_next_only_what_changed(library):
     records, cursor = exported("--since", cursor)
     assert records.keys() == {keys[0], keys[2]}
     assert (records[keys[0]]["event"], records[keys[2]]["deleted"]) == ("pour", True)
+    assert exported("--since", cursor)[0] == {}
+
+
+def test_a_sound_that_waits_to_be_analysed_again_is_exported_once_as_pending(library):
+    door = library.add("Door")
+    cursor = exported()[1]
+    requeue(Entry.objects.all())
+    records, cursor = exported("--since", cursor)
+    assert (records, records[str(door.pk)]["state"]) == (exported()[0], "pending")
+    requeue(Entry.objects.all())
     assert exported("--since", cursor)[0] == {}
 
 
