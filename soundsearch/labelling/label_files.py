@@ -54,6 +54,8 @@ class Change:
     is_in_force: bool = False
     moved_from: Target | None = None
     """The moment whose times the row has changed."""
+    class_name: str = ""
+    """The site's own class, if the label is an answer about one."""
 
 
 class Preview(NamedTuple):
@@ -78,12 +80,13 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
     changes: dict[Target, Change] = {}
     ranges: dict[int, list[Change]] = defaultdict(list)
     problems, conflicts, outdated = [], [], 0
-    classes = {
-        words.name_stems(name): pk for pk, name in SiteClass.objects.values_list("pk", "name")
-    }
+    names = dict(SiteClass.objects.values_list("pk", "name"))
+    classes = {words.name_stems(name): pk for pk, name in names.items()}
     for row, entry, title in _with_entries(rows, entries):
         try:
             change = _change(row, entry, title, classes)
+            if pk := change.target.site_class_id:
+                change = replace(change, class_name=names[pk])
             earlier = changes.setdefault(change.target, change)
             if earlier.label != change.label:
                 raise ValueError(_("Line %d gives it another label.") % earlier.line)

@@ -180,3 +180,11 @@ def test_a_list_of_classes_has_its_spaces_mended_and_control_characters_refused(
         import_classes(b"name\nCat\nDog\x1b[0m\n")
     assert import_classes("name\nDog\xa0bark\n".encode()) == (1, 0)
     assert SiteClass.objects.get().name == "Dog bark"
+
+
+def test_a_preview_names_the_class_that_an_answer_is_about(sounds, moderator, tmp_path):
+    SiteClass.objects.create(name="<Creaks>")
+    (file := tmp_path / "x.csv").write_text(f"id,class,label\n{sounds[0].pk},creak,yes\n")
+    assert "is it '<Creaks>': - -> yes" in run("import", file)
+    page = soup(moderator.post(IMPORT, {"file": SimpleUploadedFile("x.csv", file.read_bytes())}))
+    assert page.select("form td")[-1].text == "<Creaks>: yes"

@@ -58,7 +58,9 @@ class Command(base.Command):
         for change in changes:
             target = change.target
             span = "" if target.start is None else f" {target.start:g} to {target.end:g} s"
-            self.stdout.write(f"{change.title!r}{span}: {change.previous or '-'} -> {change.label}")
+            about = f", is it {change.class_name!r}" if change.class_name else ""
+            labels = f"{change.previous or '-'} -> {change.label}"
+            self.stdout.write(f"{change.title!r}{span}{about}: {labels}")
         for conflict in conflicts:
             self.stdout.write(f"Left out. {conflict!r}")
         if apply:
