@@ -20,7 +20,7 @@ from soundsearch.models import Entry, Membership, Moment, database
 from soundsearch.models.analysis import places, timbres
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import has_integer_keys, id_list
-from soundsearch.sources import get_source
+from soundsearch.sources import fields, get_source
 
 # Larger batches live long enough to set off full garbage collections.
 BATCH = 1000
@@ -64,9 +64,9 @@ class Batch:
 
 def version() -> list[Any]:
     """An index that was made under another version is not used."""
-    fields = [schema.keyword_fields(), schema.number_fields()]
+    names = [schema.keyword_fields(), schema.number_fields()]
     site = [options().MOMENT_THRESHOLD, options().VECTOR_BACKEND]
-    return [3, load_space().id, identity().space, *fields, *site]
+    return [3, load_space().id, identity().space, *names, *site]
 
 
 def every_batch() -> Iterator[Batch]:
@@ -90,6 +90,9 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
     texts, number = (*schema.TEXT, schema.WORDS), "sound_id" if has_integer_keys() else "id"
     column = _columns(entries, "id", number, downloads, "facts", *texts, *_ITEM, *_VECTOR)
     stored = json.loads(f"[{','.join(text or '{}' for text in column['facts'])}]")
+    for field in fields.groups():
+        for each in stored:
+            each[field.group] = each.get(field.keyword, ())[:1]
 
     keywords = {name: Values.of_texts(column[name]) for name in texts}
     for name in schema.keyword_fields()[len(texts) :]:

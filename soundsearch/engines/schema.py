@@ -32,6 +32,7 @@ def keyword_fields() -> list[str]:
         TAG,
         NAMES,
         *(f.keyword for f in fields.declared().values() if f.is_facet),
+        *(f.group for f in fields.groups()),
     ]
 
 

@@ -179,7 +179,7 @@ def sort_fields() -> dict[str, str]:
 
 
 def group_fields() -> dict[str, str]:
-    return {name: f.keyword for name, f in fields.declared().items() if f.kind == "group"}
+    return {field.name: field.group for field in fields.groups()}
 
 
 def facet_fields() -> dict[str, str]:

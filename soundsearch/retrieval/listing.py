@@ -1,12 +1,10 @@
 """Walk down a ranking, keeping what the viewer may see and what would not flood the list."""
 
-from functools import partial
-
 import numpy as np
 
 from soundsearch.engines import schema
 from soundsearch.engines.base import Ranked, Searcher
-from soundsearch.engines.conditions import Condition, Order, all_of
+from soundsearch.engines.conditions import EVERYTHING, Condition, Has, Not, Order, all_of, any_of
 from soundsearch.retrieval.visibility import Viewer
 
 LONG_WALK = 1000
@@ -23,11 +21,11 @@ class Listing:
         group: str | None = None,
     ) -> None:
         """It tells the viewer what it will ask, so that counting can ask in the same query."""
-        self._viewer, self._count = viewer, count
-        self._condition, self._top = condition, partial(searcher.top, order=order, group=group)
+        self._searcher, self._viewer, self._count = searcher, viewer, count
+        self._condition, self._order, self._group = condition, order, group
         self._is_narrowed = False
         self._asked = with_spares(count) * (4 if group else 1)
-        self._ranked = self._top(condition, count=self._asked)
+        self._ranked = searcher.top(condition, order, self._asked, group)
         viewer.expect(self._ranked.sounds[self._candidates()])
 
     def results(self) -> Ranked:
@@ -43,16 +41,25 @@ class Listing:
             if is_seen.all() and is_all:
                 break
             if is_seen.all():
-                self._fetch_more(len(first))
+                self._fetch_more(self._ranked[first])
         return self._ranked[first]
 
-    def _fetch_more(self, found: int) -> None:
-        """A viewer who sees few sounds of a large library is not walked past all the others."""
-        if self._asked > LONG_WALK and not self._is_narrowed and (own := self._viewer.own):
+    def _fetch_more(self, found: Ranked) -> None:
+        """A long walk skips what cannot be listed: hidden sounds, and the rest of a group."""
+        is_long = self._asked > LONG_WALK
+        if is_long and not self._is_narrowed and (own := self._viewer.own):
             self._condition, self._is_narrowed = all_of(own, self._condition), True
         else:
-            self._asked = int(self._asked * min(1.5 * self._count / (found + 1) + 1, 8))
-        self._ranked = self._top(self._condition, count=self._asked)
+            self._asked = int(self._asked * min(1.5 * self._count / (len(found.items) + 1) + 1, 8))
+        wanted = all_of(self._condition, self._without_rest(found) if is_long else EVERYTHING)
+        self._ranked = self._searcher.top(wanted, self._order, self._asked, self._group)
+
+    def _without_rest(self, found: Ranked) -> Condition:
+        """These items, and whatever is in none of their groups."""
+        if not self._group or not len(best := found.items[found.groups >= 0]):
+            return EVERYTHING
+        groups = tuple(self._searcher.buckets(best, self._group, len(best), 0))
+        return any_of(best, Not(Has(self._group, groups)))
 
     def _candidates(self) -> np.ndarray:
         """Places in the ranking: a group's first item, and a recording's first few."""

@@ -40,6 +40,11 @@ class Field:
         return f"number_{self.name}"
 
     @property
+    def group(self) -> str:
+        """Its name in the index, for grouping. Of several values, that has only the first."""
+        return f"group_{self.name}"
+
+    @property
     def is_facet(self) -> bool:
         return self.kind != "text"
 
@@ -103,6 +108,10 @@ class Field:
 
 def declared() -> dict[str, Field]:
     return _declared(options())
+
+
+def groups() -> list[Field]:
+    return [field for field in declared().values() if field.kind == "group"]
 
 
 @lru_cache(maxsize=1)

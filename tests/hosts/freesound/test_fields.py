@@ -5,6 +5,7 @@ from datetime import datetime, timezone
 import pytest
 
 from soundsearch import enqueue, search
+from soundsearch.engines import open_index
 from tests.app.conftest import API, PAGE, link, shown, soup
 from tests.hosts.freesound.models import Pack
 from tests.library import titles
@@ -63,6 +64,35 @@ def test_filters_apply_to_a_search_by_example(last_door):
 def test_a_group_leads_to_its_other_sounds(last_door, client):
     page = soup(client.get(PAGE, {"query": "door + impact", "group": "pack"}))
     assert shown(soup(client.get(link(page, "1 more from")))) == ["Door 0", "Door 1"]
+
+
+def test_a_sound_with_several_values_is_in_the_group_of_the_first(library, configure):
+    configure(FIELDS={"kit": {"group": "tags__name"}})
+    for number, tags in enumerate([["a", "b", "c"], ["a", "d"], ["b"]]):
+        library.add(f"Door {number}", "impact", 0.9 - number / 10, tags=tags)
+    page = search("impact", group="kit")
+    assert (titles(page), page.count) == (["Door 0", "Door 2"], 2)
+
+
+def test_a_few_large_groups_are_not_read_to_their_ends(library, configure, monkeypatch):
+    configure(FIELDS={"kit": {"group": "tags__name"}})
+    hidden = library.add("Hidden", "impact", 0.99, tags=["c"])
+    library.update(hidden, moderation_state="PE")
+    for number, tags in enumerate([["a", "c"], ["b"]] * 40 + [["c"], [], []]):
+        library.add(f"Door {number}", "impact", 0.9 - number / 200, tags=tags)
+    engine, read = type(open_index(patient=True).items), []
+    top = engine.top
+
+    def recorded(*arguments):
+        read.append(len((ranked := top(*arguments)).items))
+        return ranked
+
+    monkeypatch.setattr(engine, "top", recorded)
+    monkeypatch.setattr("soundsearch.retrieval.listing.LONG_WALK", 10)
+    monkeypatch.setattr("soundsearch.retrieval.listing.with_spares", lambda count: count + 1)
+    page = search("impact", group="kit", page_size=6)
+    assert titles(page) == ["Door 0", "Door 1", "Door 80", "Door 81", "Door 82"]
+    assert max(read) < 40
 
 
 @pytest.mark.parametrize("bad", [{"sort": "x"}, {"min_created": "May"}, {"samplerate": "nan"}])
