@@ -143,9 +143,9 @@ def _opened(
         track = container.streams.best("audio")
         if not isinstance(track, av.AudioStream) or track.codec_context is None:
             raise UnreadableAudio("The file has no audio track that can be decoded.")
-        if track.channels > MAX_CHANNELS:
+        if (channels := track.layout.nb_channels) > MAX_CHANNELS:
             raise UnreadableAudio(
-                f"The file has {track.channels} channels, and the limit is {MAX_CHANNELS}."
+                f"The file has {channels} channels, and the limit is {MAX_CHANNELS}."
             )
         decoder, claimed = _decoder(track, magic), (container.duration or 0) / av.time_base
         frames = _good_frames(container, track, decoder)
