@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from django.core.management import call_command
 from django.db import connection, transaction
 
 from benchmarks import SOUNDS, report, size, thinned
@@ -109,6 +110,7 @@ def rescoring() -> None:
 
     grow(size(100_000, 300), features=True)
     models.Prediction.objects.update(model="an older one")
+    call_command("soundsearch_vectors", verbosity=0)
     query = {"query": "water + splash"}
     rows = {"search, before": milliseconds(ask, [query] * 50)}
     started = time.perf_counter()
