@@ -2,8 +2,9 @@
 
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor, wait
 from itertools import product
+from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
@@ -103,10 +104,17 @@ def queue(folds: str = "23") -> None:
     report("Accuracy on unseen recordings, after so many decisions", rows)
 
 
-def rescoring() -> None:
-    from soundsearch import models
+def rescore_all() -> int:
     from soundsearch.learning.rescoring import batches
     from soundsearch.work.threads import one_core
+
+    with one_core():
+        return sum(batches())
+
+
+def rescoring() -> None:
+    """A worker's process re-scores, while a visitor searches once a second."""
+    from soundsearch import models
 
     grow(size(100_000, 300), features=True)
     models.Prediction.objects.update(model="an older one")
@@ -114,8 +122,9 @@ def rescoring() -> None:
     query = {"query": "water + splash"}
     rows = {"search, before": milliseconds(ask, [query] * 50)}
     started = time.perf_counter()
-    with one_core(), ThreadPoolExecutor(1) as thread:
-        work = thread.submit(lambda: sum(batches()))
+    connection.close()  # The fork must open its own.
+    with ProcessPoolExecutor(1, get_context("fork")) as worker:
+        work = worker.submit(rescore_all)
         cases = iter(lambda: None if wait([work], timeout=size(1, 0)).done else query, None)
         rows["search, meanwhile"] = milliseconds(ask, cases)
         count = work.result()
