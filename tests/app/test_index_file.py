@@ -4,9 +4,12 @@ import threading
 
 import pytest
 from django.db import transaction
+from hypothesis import given
+from hypothesis import strategies as st
 
 from soundsearch import engines, search
 from soundsearch.engines.embedded import file, following, searcher
+from soundsearch.engines.embedded.columns import Strings
 from soundsearch.models import Change, Entry, changes
 from tests.app.conftest import API
 from tests.library import titles
@@ -107,3 +110,15 @@ def test_a_count_from_a_sample_is_close(library, monkeypatch):
     classes = engines.open_index().items.classes(engines.conditions.EVERYTHING, 1)
     assert classes["impact"].count == pytest.approx(30, abs=4)
     assert classes["environmental"].count == pytest.approx(40, abs=4)
+
+
+WORDS = st.sets(st.text("ab é水", max_size=4).flatmap(lambda w: st.sampled_from([w, "é" * 16 + w])))
+
+
+@given(WORDS, WORDS)
+def test_a_bulk_change_gives_each_string_its_one_code(kept, others):
+    kept = sorted(kept)
+    strings = Strings(*Strings.arrays(kept))
+    new = sorted({*others, *map(str, range(60))} - set(kept))
+    asked = [*reversed(kept), *new, *kept]
+    assert strings.codes(asked).tolist() == list(map([*kept, *new].index, asked))

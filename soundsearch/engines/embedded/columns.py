@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 _FEW = 6
+_MANY_STRINGS, _COMPARED_BYTES = 50, 32
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ class Strings(dict[str, int]):
         self[string] = code
         return code
 
+    def codes(self, strings: Sequence[str]) -> np.ndarray:
+        """It adds the new ones."""
+        unknown = [s for s in set(strings) if s not in self] if self.sorted else []
+        if len(unknown) > _MANY_STRINGS:
+            guesses = zip(unknown, self._guesses(unknown).tolist(), strict=True)
+            self.update((string, code) for string, code in guesses if self.string(code) == string)
+        return np.fromiter(map(self.__getitem__, strings), np.int32, len(strings))
+
     def find(self, string: str) -> int | None:
         if (code := self.get(string)) is not None:
             return code
@@ -87,6 +96,18 @@ class Strings(dict[str, int]):
 
     def _place(self, string: str) -> int:
         return bisect_left(range(self.sorted), string, key=self.string)
+
+    def _guesses(self, strings: Sequence[str]) -> np.ndarray:
+        """Bisect for all at once, by their first bytes. One by one, it is several times as slow."""
+        text, starts = np.asarray(self._text), np.asarray(self._starts)
+        wanted = np.array([string.encode() for string in strings], f"S{_COMPARED_BYTES}")
+        places = np.zeros(len(strings), int)
+        for bit in reversed(range(self.sorted.bit_length())):
+            further = np.minimum(places + (1 << bit), self.sorted - 1)
+            # What follows a string's zero byte cannot make it sort lower.
+            read = text.take(starts[further - 1, None] + np.arange(_COMPARED_BYTES), mode="clip")
+            places = np.where(read.view(wanted.dtype)[:, 0] < wanted, further, places)
+        return places
 
 
 def spans(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

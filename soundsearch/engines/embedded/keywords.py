@@ -39,11 +39,10 @@ class Keywords:
         return growing | {name: Column.of(array) for name, array in self.sealed.items()}
 
     def extended(self, rows: Values) -> "Keywords":
-        lengths, codes = rows.lengths, map(self.strings.__getitem__, rows.strings)
-        first = self.bounds.length - 1
+        lengths, first = rows.lengths, self.bounds.length - 1
         return replace(
             self,
-            tokens=self.tokens.extended(np.fromiter(codes, np.int32, int(lengths.sum()))),
+            tokens=self.tokens.extended(self.strings.codes(rows.strings)),
             owners=self.owners.extended(np.repeat(np.arange(first, first + len(lengths)), lengths)),
             bounds=self.bounds.extended(self.tokens.length + np.cumsum(lengths)),
         )
