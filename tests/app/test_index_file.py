@@ -2,6 +2,7 @@
 
 import threading
 
+import numpy as np
 import pytest
 from django.db import transaction
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from soundsearch import engines, search
 from soundsearch.engines.embedded import file, following, searcher
-from soundsearch.engines.embedded.columns import Strings
+from soundsearch.engines.embedded.columns import Strings, distinct
 from soundsearch.models import Change, Entry, changes
 from tests.app.conftest import API
 from tests.library import titles
@@ -122,3 +123,11 @@ def test_a_bulk_change_gives_each_string_its_one_code(kept, others):
     new = sorted({*others, *map(str, range(60))} - set(kept))
     asked = [*reversed(kept), *new, *kept]
     assert strings.codes(asked).tolist() == list(map([*kept, *new].index, asked))
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=300), st.integers(0, 299))
+def test_the_short_cuts_for_large_arrays_are_exact(values, place):
+    place, array = place % len(values), np.array(values)
+    assert searcher._nth_highest(array, place + 1) == sorted(values, reverse=True)[place]
+    for size in (10, 10_000):
+        assert distinct(size, array).tolist() == sorted(set(values))

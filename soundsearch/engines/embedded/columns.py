@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-_FEW = 6
+_FEW, _SORTED_ONE_IN = 6, 20
 _MANY_STRINGS, _COMPARED_BYTES = 50, 32
 
 
@@ -131,7 +131,15 @@ def is_among(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return found
 
 
-def distinct(values: np.ndarray) -> np.ndarray:
+def mask_of(size: int, rows: np.ndarray) -> np.ndarray:
+    mask = np.zeros(size, bool)
+    mask[rows] = True
+    return mask
+
+
+def distinct(size: int, rows: np.ndarray) -> np.ndarray:
     """`np.unique`, which recent releases do by hashing, and many times more slowly."""
-    values = np.sort(values)
-    return values[np.concatenate([[True], values[1:] != values[:-1]])] if len(values) else values
+    if len(rows) > size // _SORTED_ONE_IN:
+        return np.flatnonzero(mask_of(size, rows))
+    rows = np.sort(rows)
+    return rows[np.concatenate([[True], rows[1:] != rows[:-1]])] if len(rows) else rows

@@ -22,7 +22,7 @@ from soundsearch.engines.conditions import (
     all_of,
 )
 from soundsearch.engines.documents import LABEL_CODES
-from soundsearch.engines.embedded.columns import distinct, is_among, spans, where
+from soundsearch.engines.embedded.columns import distinct, is_among, mask_of, spans, where
 from soundsearch.engines.embedded.table import Table
 
 Rows = np.ndarray | slice
@@ -99,7 +99,7 @@ class Matcher:
     def _find(self, condition: Condition) -> np.ndarray:
         table = self.table
         if _is_keywords(condition):
-            entries = distinct(self._entry_rows(condition))
+            entries = distinct(len(table.alive), self._entry_rows(condition))
             return self.items_of(where(table.alive.take(entries), entries)[0])
         if isinstance(condition, Among):
             is_listed = is_among(table[condition.field], condition.ids)
@@ -109,7 +109,9 @@ class Matcher:
             return np.sort(rows[rows >= 0])
         if isinstance(condition, AnyOf) and _is_sparse(condition):
             found = [rows for rows in map(self.rows, condition.parts) if len(rows)]
-            return found[0] if len(found) == 1 else distinct(np.concatenate([_NO_ROWS, *found]))
+            if len(found) == 1:
+                return found[0]
+            return distinct(len(table.alive_items), np.concatenate([_NO_ROWS, *found]))
         if isinstance(condition, All) and _is_sparse(condition):
             # The sets of one search differ in their filters, and share what they start from.
             sparse = sorted(filter(_is_sparse, condition.parts), key=_breadth)
@@ -132,7 +134,7 @@ class Matcher:
         table = self.table
         if _is_keywords(condition):
             if rows is _ALL_ROWS:
-                return _mask(len(table.alive_items), self.rows(condition))
+                return mask_of(len(table.alive_items), self.rows(condition))
             if isinstance(condition, Has) and _is_facet(condition):
                 facet = table.keywords[condition.field]
                 return facet.holds(self.owners(rows), facet.codes(condition.values))
@@ -151,14 +153,14 @@ class Matcher:
                 own = _at(table["label"], rows)
                 return is_among(own, np.array([LABEL_CODES[label] for label in labels], np.uint8))
             case Among() if rows is _ALL_ROWS:
-                return _mask(len(table.alive_items), self.rows(condition))
+                return mask_of(len(table.alive_items), self.rows(condition))
             case Among(field, ids):
                 return is_among(self.numbers(field, rows), ids)
             case Has(field, values):
                 members = table.keywords[field].rows_with(table.keywords[field].codes(values))
-                return _at(_mask(len(table.alive_items), members), rows)
+                return _at(mask_of(len(table.alive_items), members), rows)
             case Scored():
-                return _at(_mask(len(table.alive_items), self.rows(condition)), rows)
+                return _at(mask_of(len(table.alive_items), self.rows(condition)), rows)
             case Not(part):
                 return ~self.test(part, rows)
         assert isinstance(condition, All | AnyOf)
@@ -168,7 +170,7 @@ class Matcher:
 
     def _entry_mask(self, condition: Condition) -> np.ndarray:
         size = len(self.table.alive)
-        return self._once("mask", condition, lambda c: _mask(size, self._entry_rows(c)))
+        return self._once("mask", condition, lambda c: mask_of(size, self._entry_rows(c)))
 
     def _entry_rows(self, condition: Condition) -> np.ndarray:
         return self._once("entries", condition, self._look_up)
@@ -223,13 +225,6 @@ def _is_sparse(condition: Condition) -> bool:
 
 def _at(values: np.ndarray, rows: Rows) -> np.ndarray:
     return values if isinstance(rows, slice) else values.take(rows)
-
-
-def _mask(size: int, *rows: np.ndarray) -> np.ndarray:
-    mask = np.zeros(size, bool)
-    for some in rows:
-        mask[some] = True
-    return mask
 
 
 def _combined(join: np.ufunc, masks: list[np.ndarray], size: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Count and sort the matches in a table."""
 
 from collections.abc import Sequence
+from math import isqrt
 
 import numpy as np
 from rapidfuzz import process
@@ -218,9 +219,10 @@ def _is_first(owners: np.ndarray, count: int = schema.RESULTS_A_RECORDING) -> np
 
 
 def _nth_highest(values: np.ndarray, n: int) -> float:
-    highest = values.max()
-    # Partitioning is slow among many equal values, and those are mostly the highest.
-    return highest if np.count_nonzero(values == highest) >= n else np.partition(values, -n)[-n]
+    """Partitioning is slow among many equal values, so a sample first rules most of them out."""
+    at_least = np.sort(values[:: isqrt(len(values) // n)])[-n]
+    [higher] = where(values > at_least, values)
+    return at_least if len(higher) < n else np.sort(higher)[-n]
 
 
 def _varies(values: np.ndarray) -> bool:
