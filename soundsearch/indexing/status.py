@@ -8,11 +8,12 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from classifier.taxonomy import LABELS
 from soundsearch.conf import options
 from soundsearch.engines import follower
 from soundsearch.learning import candidates, rescoring
 from soundsearch.learning.active_model import active_model
-from soundsearch.models import Analysis, Entry, Job, State, Sweep, encoder
+from soundsearch.models import Entry, Job, State, Sweep, encoder
 from soundsearch.sources import SoundSource, get_source
 
 _PROBLEMS_SHOWN = 20
@@ -93,16 +94,15 @@ def totals(entries: QuerySet[Entry] | None = None) -> dict[str, Any]:
     """The counts that visit every row."""
     entries, key = Entry.objects.all() if entries is None else entries, encoder.identity().key
     # Unlike "not equal", this is indexed.
-    unheard = Analysis.objects.filter(
-        Q(encoder_key__lt=key) | Q(encoder_key__gt=key) if key else Q()
-    )
-    labels = dict(entries.values_list("label").annotate(Count("pk")))
+    other_key = Q(analysis__encoder_key__lt=key) | Q(analysis__encoder_key__gt=key)
+    unheard = entries.filter(other_key if key else Q(analysis__isnull=False))
+    # Grouping would visit the host's rows in the order of their labels, several times as slowly.
+    each = {label: Count("pk", filter=Q(label=label)) for label in LABELS}
+    counts = entries.aggregate(sounds=Count("pk"), **each)
     return {
-        "sounds": sum(labels.values()),
-        "without_embedding": (
-            unheard.filter(entry__in=entries) if entries.query.where else unheard
-        ).count(),
-        "labels": {label: count for label, count in labels.items() if label},
+        "sounds": counts["sounds"],
+        "without_embedding": unheard.count(),
+        "labels": {label: counts[label] for label in LABELS if counts[label]},
     }
 
 

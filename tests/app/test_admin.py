@@ -55,6 +55,16 @@ def test_a_moderator_sees_hidden_sounds_only_if_the_hosts_admin_shows_them(libra
     assert listed(soup(moderator.get(LIST))) == ["Secret"]
 
 
+def test_the_status_counts_only_what_the_moderator_sees(library, moderator):
+    for title, label in (("Gale", "wind"), ("Breeze", "wind"), ("Tap", "drip")):
+        library.add_moments(library.add(title, label))
+    library.add_moments(secret := library.add("Secret", "pour"))
+    library.hide(secret)
+    status = moderator.get(f"{LIST}status/").context["status"]
+    assert (status.done, status.without_embedding) == (3, 3)
+    assert status.labels == {"wind": 2, "drip": 1}
+
+
 def test_the_hosts_form_shows_the_label_and_links_it_only_for_moderators(
     library, moderator, monkeypatch
 ):
