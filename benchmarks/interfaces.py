@@ -40,8 +40,8 @@ _CASES = size(12, 1)
 
 
 class Moderator:
-    def __init__(self) -> None:
-        self.request, self.client = moderators_request(), Client()
+    def __init__(self, *, sees_all: bool = True) -> None:
+        self.request, self.client = moderators_request(sees_all=sees_all), Client()
         self.client.force_login(self.request.user)
 
     def get(self, url: str, **parameters: Any) -> None:
@@ -111,6 +111,17 @@ def _on_a_library(ids: list[int]) -> Actions:
         "tag, similar": moderator.tag("similar sound"),
         "tag, tags": moderator.tag("tags sound as tags"),
         "tag, labels": moderator.tag("labels sound"),
+        "admin, a class's preview": preview,
+        **_in_the_admin(get),
+        **{
+            f"{name}, of the visible": action
+            for name, action in _in_the_admin(Moderator(sees_all=False).get).items()
+        },
+    }
+
+
+def _in_the_admin(get: Callable[..., None]) -> Actions:
+    return {
         "admin, sounds": lambda *_: get(f"{_ADMIN}entry/"),
         "admin, sounds by probability": lambda *_: get(f"{_ADMIN}entry/", o=3),
         "admin, sounds with a word": lambda word, _: get(f"{_ADMIN}entry/", q=word),
@@ -118,7 +129,6 @@ def _on_a_library(ids: list[int]) -> Actions:
         "admin, review of sounds": lambda *_: get(f"{_ADMIN}entry/review/"),
         "admin, review of moments": lambda *_: get(f"{_ADMIN}entry/review/", moments=1),
         "admin, status": lambda *_: get(f"{_ADMIN}entry/status/"),
-        "admin, a class's preview": preview,
     }
 
 

@@ -94,10 +94,14 @@ def analyse_all() -> None:
         app.tasks["soundsearch.analyse"].apply([pk], throw=True)
 
 
-def moderators_request() -> HttpRequest:
-    from django.contrib.auth.models import User
+def moderators_request(*, sees_all: bool = True) -> HttpRequest:
+    from django.contrib.auth.models import Permission, User
 
+    name = "administrator" if sees_all else "moderator"
+    user, _ = User.objects.update_or_create(
+        {"is_staff": True, "is_superuser": sees_all}, username=name
+    )
+    user.user_permissions.add(Permission.objects.get(codename="relabel"))
     request = RequestFactory().get("/")
-    defaults = {"is_staff": True, "is_superuser": True}
-    request.user = User.objects.get_or_create(defaults, username="moderator")[0]
+    request.user = user
     return request
