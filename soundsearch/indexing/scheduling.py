@@ -22,9 +22,7 @@ def run_job(entry_id: int) -> None:
         serve_uploads()
     if lease := jobs.Lease.take(entry_id):
         analyse_sound(lease, _ServeUrgentWork())
-    # A job that is still there has failed an attempt, and needs a message for the next.
-    if (seconds := jobs.seconds_until_available(entry_id)) is not None:
-        publishing.announce([entry_id], countdown=seconds + 0.1 if seconds else None)
+    _announce_if_left(entry_id)
     publishing.top_up()
 
 
@@ -45,6 +43,13 @@ def serve_uploads() -> None:
                 analyse_sound(lease, _postpone_if_long)
             except Postponed:
                 lease.hand_back(Priority.LONG_UPLOAD)
+            _announce_if_left(entry_id)
+
+
+def _announce_if_left(entry_id: int) -> None:
+    """Any earlier message may have reached another worker while this one held the job."""
+    if (seconds := jobs.seconds_until_available(entry_id)) is not None:
+        publishing.announce([entry_id], countdown=seconds + 0.1 if seconds else None)
 
 
 class _ServeUrgentWork:

@@ -26,6 +26,7 @@ def recover() -> None:
     # The leases are cleared only once the broker has the jobs, so a failure is tried again.
     if entry_ids and publishing.republish() and publishing.announce(entry_ids):
         expired.filter(pk__in=entry_ids).update(holder=None)
+    publishing.top_up()  # The broker may have refused a message, with no task left to notice.
 
 
 def _watch() -> None:

@@ -12,10 +12,10 @@ from django.utils import timezone
 import soundsearch
 from demo.synthesis import wav
 from soundsearch import search
-from soundsearch.indexing import reconciling
-from soundsearch.models import Analysis, Change, Entry, Job, Sweep
+from soundsearch.indexing import reconciling, scheduling
+from soundsearch.models import Analysis, Change, Entry, Job, Priority, Sweep
 from soundsearch.sources import get_source
-from soundsearch.work import publishing
+from soundsearch.work import publishing, recovery
 from tests.hosts import app
 from tests.library import titles
 from tests.sounds import clip, silence
@@ -286,3 +286,32 @@ def test_an_eager_host_tries_a_missing_file_once_and_does_not_wait_for_it(librar
     settings.CELERY_TASK_ALWAYS_EAGER = True
     soundsearch.enqueue(sound, force=True)
     assert Job.objects.get().attempts == 1
+
+
+def test_a_long_upload_tried_out_of_turn_is_published_again(library):
+    sound = library.upload("Long", wav(silence(90) + 0.1))
+    library.messages()  # Another worker takes its own message, and finds the job held.
+    scheduling.serve_uploads()
+    assert Job.objects.get().priority == Priority.LONG_UPLOAD
+    assert ("soundsearch.analyse", [library.entry(sound).pk], False) in library.messages()
+
+
+def test_an_upload_that_fails_out_of_turn_is_published_again(library, monkeypatch):
+    sound = library.upload()
+    library.messages()
+
+    def down(*_):
+        raise ConnectionError
+
+    monkeypatch.setattr(type(get_source()), "open_audio", down)
+    scheduling.serve_uploads()
+    assert ("soundsearch.analyse", [library.entry(sound).pk], True) in library.messages()
+
+
+def test_an_idle_worker_publishes_what_the_broker_did_not_take(library, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(publishing, "send", lambda *_, **__: False)
+        sound = library.upload()
+    recovery.recover()
+    library.work()
+    assert library.entry(sound).state == "done"
