@@ -20,7 +20,7 @@ _LOOKS_A_TIMEOUT = 5
 
 @reading_primary()
 def recover() -> None:
-    """Publish the jobs whose lease has run out, and what their worker may have prefetched."""
+    """Publish jobs whose lease has run out, their worker's prefetched ones, and unsent ones."""
     expired = Job.objects.filter(holder__isnull=False, available_at__lt=timezone.now())
     entry_ids = list(expired.values_list("pk", flat=True))
     # The leases are cleared only once the broker has the jobs, so a failure is tried again.

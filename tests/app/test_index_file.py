@@ -122,7 +122,7 @@ def test_a_bulk_change_gives_each_string_its_one_code(kept, others):
     strings = Strings(*Strings.arrays(kept))
     new = sorted({*others, *map(str, range(60))} - set(kept))
     asked = [*reversed(kept), *new, *kept]
-    assert strings.codes(asked).tolist() == list(map([*kept, *new].index, asked))
+    assert strings.add(asked).tolist() == list(map([*kept, *new].index, asked))
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=300), st.integers(0, 299))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from soundsearch.engines.embedded.columns import spans
+from soundsearch.engines.embedded.columns import mask_of, spans
 
 SCALE = 32767
 """Vectors are kept as 16-bit integers, which NumPy widens far faster than 16-bit floats."""
@@ -74,8 +74,7 @@ def in_best_cells(
     own, step = cells.take(rows), max(len(rows) // count, 1)
     order = np.argsort(-scores)
     sizes = step * np.bincount(own[::step], minlength=len(scores))[order]
-    is_read = np.zeros(len(scores), bool)
-    is_read[order[: np.searchsorted(np.cumsum(sizes), count) + 1]] = True
+    is_read = mask_of(len(scores), order[: np.searchsorted(np.cumsum(sizes), count) + 1])
     return rows.take(is_read.take(own).nonzero()[0])
 
 

@@ -62,8 +62,8 @@ class Strings(dict[str, int]):
         self[string] = code
         return code
 
-    def codes(self, strings: Sequence[str]) -> np.ndarray:
-        """It adds the new ones."""
+    def add(self, strings: Sequence[str]) -> np.ndarray:
+        """Returns the code of each. One that is already here keeps its own."""
         unknown = [s for s in set(strings) if s not in self] if self.sorted else []
         if len(unknown) > _MANY_STRINGS:
             guesses = zip(unknown, self._guesses(unknown).tolist(), strict=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from soundsearch.engines.documents import Values
-from soundsearch.engines.embedded.columns import Column, Strings, is_among, spans
+from soundsearch.engines.embedded.columns import Column, Strings, is_among, mask_of, spans
 
 _MOST_SCANS = 4
 _NO_ROWS = np.zeros(0, int)
@@ -42,7 +42,7 @@ class Keywords:
         lengths, first = rows.lengths, self.bounds.length - 1
         return replace(
             self,
-            tokens=self.tokens.extended(self.strings.codes(rows.strings)),
+            tokens=self.tokens.extended(self.strings.add(rows.strings)),
             owners=self.owners.extended(np.repeat(np.arange(first, first + len(lengths)), lengths)),
             bounds=self.bounds.extended(self.tokens.length + np.cumsum(lengths)),
         )
@@ -130,9 +130,7 @@ class Keywords:
     def holds(self, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Whether each row has any of these. Its time does not depend on how common they are."""
         own, places = self.values_of(rows)
-        is_held = np.zeros(len(rows), bool)
-        is_held[places[is_among(own, codes)]] = True
-        return is_held
+        return mask_of(len(rows), places[is_among(own, codes)])
 
     def first_of(self, rows: np.ndarray) -> np.ndarray:
         """Each row's first code, or -1."""

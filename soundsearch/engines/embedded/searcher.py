@@ -12,7 +12,7 @@ from soundsearch.engines import schema
 from soundsearch.engines.base import COUNTED, Bucket, Ranked, Searcher
 from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Order, Points, Scored, by
 from soundsearch.engines.documents import LABEL_CODES
-from soundsearch.engines.embedded.columns import where
+from soundsearch.engines.embedded.columns import mask_of, where
 from soundsearch.engines.embedded.matching import Matcher
 from soundsearch.engines.embedded.table import Table
 
@@ -49,9 +49,7 @@ class EmbeddedSearcher(Searcher):
             return bucket
         field = self.table.keywords[group]
         codes = field.first_of(self.matcher.owners(self.matcher.rows(condition)))
-        is_used = np.zeros(field.strings.size + 1, bool)
-        is_used[codes] = True
-        groups = np.count_nonzero(is_used[:-1])
+        groups = np.count_nonzero(mask_of(field.strings.size + 1, codes)[:-1])
         alone = scale * np.count_nonzero(field.first_of(owners) < 0)
         return Bucket(int(groups + round(alone)), bucket.sample)
 
