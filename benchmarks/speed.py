@@ -17,7 +17,8 @@ from benchmarks import SOUNDS, report, size, thinned
 from benchmarks.essentia_peer import Peer
 from benchmarks.site import add_sound, temporary_site
 from classifier.analysis import analyse
-from classifier.encoder.fetching import checkpoint, fetch
+from classifier.encoder.checkpoints import checkpoint
+from classifier.encoder.fetching import fetch
 from classifier.encoder.folders import DEFAULT_ENCODER
 from classifier.training.extraction import read_samples
 from demo.synthesis import RATE

@@ -35,3 +35,11 @@ class ModelError(ClassifierError):
 
 class EncoderError(ClassifierError):
     """The encoder cannot be downloaded, converted or loaded."""
+
+
+class DownloadError(EncoderError):
+    """The model hub gave no file. `status` is its HTTP status, if it answered at all."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status

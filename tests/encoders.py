@@ -14,7 +14,7 @@ _LETTERS = [*"abcdefghijklmnopqrstuvwxyz0123456789"]
 def write_checkpoint(folder, seed=0):
     folder.mkdir(parents=True)
     save_file(_weights(np.random.default_rng(seed)), folder / "model.safetensors")
-    audio = {"depths": DEPTHS, "num_attention_heads": HEADS}
+    audio = {"depths": DEPTHS, "num_attention_heads": HEADS, "enable_fusion": True}
     audio |= {"patch_embeds_hidden_size": WIDTH, "hidden_size": 8 * WIDTH}
     text = {"hidden_size": TEXT_WIDTH, "num_hidden_layers": 2, "num_attention_heads": 2}
     text |= {"intermediate_size": 2 * TEXT_WIDTH, "vocab_size": len(_SPECIAL + _LETTERS)}
@@ -29,6 +29,13 @@ def write_checkpoint(folder, seed=0):
     }
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     return folder
+
+
+def damage(file, size=16):
+    """Zero some bytes in the middle, and keep the file's length."""
+    with file.open("r+b") as opened:
+        opened.seek(file.stat().st_size // 2)
+        opened.write(bytes(size))
 
 
 def _weights(random):

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from classifier.encoder import sessions
-from classifier.encoder.folders import VERSION, Encoder, is_encoder_key
+from classifier.encoder.folders import VERSION, Encoder, audio_graph, is_encoder_key
 from classifier.encoder.spectrogram import FRAME_RATE, image, log_mel
 from classifier.encoder.text import embed_phrases
 from classifier.errors import ModelError
@@ -67,8 +67,8 @@ def _seamless(decibels: np.ndarray) -> np.ndarray:
 
 def embed_frames(encoder: Encoder, decibels: np.ndarray) -> np.ndarray:
     strips = 2 if len(decibels) <= _LONGEST_IN_TWO_STRIPS else 4
-    graph = encoder.audio_graph(strips)
-    [features], [embedding] = sessions.run(graph, decibels=image(decibels, strips))
+    graph = audio_graph(strips)
+    [features], [embedding] = sessions.run(encoder, graph, decibels=image(decibels, strips))
     return np.concatenate([features, unit(embedding)])
 
 

@@ -1,19 +1,21 @@
 """Where a machine keeps its converted encoders. Looking there needs no network and no library."""
 
 import hashlib
-import json
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from classifier.encoder import manifest
+from classifier.errors import EncoderError
+
 DEFAULT_ENCODER = "laion/clap-htsat-fused"
-REVISION = "365dea6ef167def6676140ed93bbc43f84dabb28"
 VERSION = 1
 """Raise this whenever the graphs or the embedding of a sound change."""
 
-MANIFEST, WEIGHTS = "encoder.json", "model.safetensors"
+WEIGHTS = "model.safetensors"
 EncoderName = str | os.PathLike[str]
 
 
@@ -25,14 +27,17 @@ class Encoder:
     name: str
     """The name of its features, which holds a hash of the checkpoint's weights."""
     dimensions: int
-    """Of its embedding."""
+    """The length of its embedding."""
+    stamp: manifest.Stamp = field(default=(), repr=False)
+    """Tells a mended folder from the damaged one, so that nothing loaded from that is reused."""
 
     @property
     def key(self) -> str:
         return f"{self.name}:{VERSION}"
 
-    def audio_graph(self, strips: int) -> Path:
-        return self.folder / f"audio-{strips}.onnx"
+
+def audio_graph(strips: int) -> str:
+    return f"audio-{strips}.onnx"
 
 
 def is_encoder_key(features: str) -> bool:
@@ -40,23 +45,29 @@ def is_encoder_key(features: str) -> bool:
 
 
 def find_encoder(name: EncoderName) -> Encoder | None:
-    """The encoder with this hub name or in this folder, if it is ready on this machine."""
-    return read_encoder(Path(name)) or read_encoder(cache_folder(name))
+    """The encoder with this hub name or in this folder, if it is here and whole."""
+    with suppress(EncoderError):
+        return open_encoder(name)
+    return None
+
+
+def open_encoder(name: EncoderName) -> Encoder | None:
+    """As `find_encoder`, but a damaged or unreadable one raises `EncoderError`."""
+    # Unlike `Path.is_dir`, this does not raise where the working directory cannot be entered.
+    own = read_encoder(Path(name)) if os.path.isdir(name) else None
+    return own or read_encoder(cache_folder(name))
 
 
 def read_encoder(folder: Path) -> Encoder | None:
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        is_whole = all((folder / f).stat().st_size == n for f, n in manifest["sizes"].items())
-    except (OSError, ValueError):
+    found = manifest.read(folder)
+    if found is None or found.facts.get("version") != VERSION:
         return None
-    is_usable = is_whole and manifest["version"] == VERSION
-    return Encoder(folder, manifest["name"], manifest["dimensions"]) if is_usable else None
+    return Encoder(folder, found.facts["name"], found.facts["dimensions"], found.stamp)
 
 
 def cache_folder(name: EncoderName) -> Path:
     weights = Path(name, WEIGHTS)
-    source = (weights.resolve(), weights.stat().st_mtime_ns) if weights.is_file() else (name,)
+    source = (weights.resolve(), weights.stat().st_mtime_ns) if os.path.isfile(weights) else (name,)
     digest = hashlib.sha256(ascii([*map(str, source), VERSION]).encode()).hexdigest()[:12]
     return cache_home() / f"{Path(name).name}-{digest}"
 

@@ -1,5 +1,6 @@
 """Build an ONNX graph from a checkpoint's weights, layer by layer."""
 
+import shutil
 from pathlib import Path
 from typing import Any, Literal
 
@@ -54,7 +55,10 @@ class Graph:
         for name in outputs:
             self._graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
         # Weights in a file of their own are mapped, where those in the graph are copied twice.
-        onnx.save(self._model, path, save_as_external_data=True, location=f"{path.stem}.weights")
+        weights = path.with_suffix(".weights")
+        onnx.save(self._model, path, save_as_external_data=True, location=weights.name)
+        # ONNX lets only the owner read that file, and the site may run as another user.
+        shutil.copymode(path, weights)
 
     def node(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         return self.nodes(operator, 1, *inputs, **attributes)[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,13 +23,14 @@ def embed_phrases(encoder: Encoder, phrases: Sequence[str]) -> np.ndarray:
 
 def embed_texts(encoder: Encoder, texts: Sequence[str]) -> np.ndarray:
     """Unit vectors. Only a text's first `MAX_TOKENS` tokens count."""
-    tokenizer, tokens, positions = _tables(encoder.folder)
+    tokenizer, tokens, positions = _tables(encoder)
     rows = []
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         batch = [_token_ids(tokenizer, text) for text in texts[first : first + _TEXTS_AT_ONCE]]
         owner = np.repeat(np.arange(len(batch)), list(map(len, batch)))
         [[embeddings]] = sessions.run(
-            encoder.folder / GRAPH,
+            encoder,
+            GRAPH,
             tokens=np.concatenate([tokens[ids] + positions[: len(ids)] for ids in batch])[None],
             mask=np.where(owner[:, None] == owner, 0, -1e4).astype(np.float32),
             starts=np.searchsorted(owner, np.arange(len(batch))).astype(np.int64),
@@ -41,7 +41,7 @@ def embed_texts(encoder: Encoder, texts: Sequence[str]) -> np.ndarray:
 
 def is_common_word(encoder: Encoder, word: str) -> bool:
     """The tokenizer has a token of its own for each common English word."""
-    return len(_token_ids(_tables(encoder.folder)[0], f" {word.lower()}")) == 3
+    return len(_token_ids(_tables(encoder)[0], f" {word.lower()}")) == 3
 
 
 def _token_ids(tokenizer: Any, text: str) -> list[int]:
@@ -50,10 +50,10 @@ def _token_ids(tokenizer: Any, text: str) -> list[int]:
 
 
 @lru_cache(maxsize=2)
-def _tables(folder: Path) -> tuple[Any, np.ndarray, np.ndarray]:
+def _tables(encoder: Encoder) -> tuple[Any, np.ndarray, np.ndarray]:
     from tokenizers import Tokenizer
 
-    tokenizer: Any = Tokenizer.from_file(str(folder / TOKENIZER))
-    tokens, positions = (np.load(folder / file, mmap_mode="r") for file in TABLES)
+    tokenizer: Any = Tokenizer.from_file(str(encoder.folder / TOKENIZER))
+    tokens, positions = (np.load(encoder.folder / file, mmap_mode="r") for file in TABLES)
     # From 1.0, which needs Python 3.11, a tokenizer must be compiled before use.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer, tokens, positions

@@ -8,7 +8,7 @@ from django import db
 from classifier.analysis import analyse
 from classifier.audio.fingerprint import Fingerprint
 from classifier.audio.recording import Progress
-from classifier.errors import AudioTooLong, SilentAudio, UnreadableAudio
+from classifier.errors import AudioTooLong, EncoderError, SilentAudio, UnreadableAudio
 from classifier.segmentation.moments import LONG_SECONDS
 from classifier.segmentation.segmenter import Segmenter
 from classifier.segmentation.windows import WindowClassifier
@@ -17,6 +17,7 @@ from soundsearch.indexing.storing import ResultStore, up_to_date
 from soundsearch.labelling.moments import LOWEST_THRESHOLD
 from soundsearch.learning.active_model import model_for
 from soundsearch.models import Entry, State, database
+from soundsearch.models.encoder import local_encoder
 from soundsearch.sources import SoundSource, audio_files, get_source
 from soundsearch.work.encoder import worker_encoder
 from soundsearch.work.jobs import Lease
@@ -83,6 +84,8 @@ def _attempt(store: ResultStore, source: SoundSource, progress: Progress) -> Non
                     LOWEST_THRESHOLD, WindowClassifier(encoder, model), with_excerpts=True
                 )
                 moments = segmenter.file(file, max_seconds=limit, progress=progress)
+            if encoder and encoder != local_encoder():
+                raise EncoderError("The encoder's files changed during the analysis.")
     except UnreadableAudio as error:
         store.without_label(State.FAILED, str(error))
     except AudioTooLong as error:

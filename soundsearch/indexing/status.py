@@ -8,6 +8,8 @@ from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from classifier.encoder.folders import open_encoder
+from classifier.errors import EncoderError
 from classifier.taxonomy import LABELS
 from soundsearch.conf import options
 from soundsearch.engines import follower
@@ -180,9 +182,14 @@ def _encoder_note() -> str:
 
 
 def _search_note() -> str:
-    if options().ENCODER is None or encoder.local_encoder():
-        return ""
-    return _(
-        "This machine lacks the encoder, so its searches go by text alone. Run "
-        "`python -m classifier fetch` on it, as the user that serves the site."
+    try:
+        if (name := options().ENCODER) is None or open_encoder(name):
+            return ""
+        problem = _("This machine lacks the encoder.")
+    except EncoderError as error:
+        problem = str(error)
+    advice = _(
+        "Searches here go by text alone. Run `python -m classifier fetch` as the user that serves "
+        "the site."
     )
+    return f"{problem} {advice}"

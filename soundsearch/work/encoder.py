@@ -13,7 +13,7 @@ from django.utils.translation import gettext_noop
 
 import classifier
 from classifier.encoder import sessions
-from classifier.encoder.folders import Encoder, find_encoder
+from classifier.encoder.folders import Encoder, audio_graph, find_encoder
 from classifier.encoder.space import space_of
 from classifier.errors import EncoderError
 from soundsearch.conf import options
@@ -70,7 +70,7 @@ def worker_encoder() -> Encoder | None:
     problem = "" if find_encoder(name) else _fetch(str(name))
     encoder = find_encoder(name)
     try:
-        if encoder and sessions.load(encoder.audio_graph(2)):
+        if encoder and sessions.load(encoder, audio_graph(2)):
             problem = ""
     except EncoderError as error:
         encoder, problem = None, str(error)
@@ -84,7 +84,8 @@ def _fetch(name: str) -> str:
         return _EAGER
     last = _fetches.get(name)
     has_failed_long_ago = last and last.problem and time.monotonic() > last.started + RETRY_SECONDS
-    if last is None or has_failed_long_ago or (last.problem and last.process.returncode == 0):
+    # After a fetch that succeeded, the encoder can only be missing if it was damaged or removed.
+    if last is None or has_failed_long_ago or last.process.poll() == 0:
         _fetches[name] = _Fetch.start(name)
     return _fetches[name].outcome()
 

@@ -1,5 +1,7 @@
 """One mechanism serves a site that is upgrading, one without the hub, and one that wants none."""
 
+import shutil
+
 import pytest
 
 from classifier.cli import main
@@ -11,9 +13,10 @@ from soundsearch.indexing.reconciling import reconcile
 from soundsearch.learning import training
 from soundsearch.learning.active_model import active_model
 from soundsearch.models import Analysis, Job, Prediction, Priority
-from tests.app.conftest import soup
+from tests.app.conftest import API, soup
 from tests.app.test_indexing import status
 from tests.app.test_training import MODELS, train
+from tests.encoders import damage
 from tests.hosts import app
 from tests.sounds import clip
 
@@ -106,3 +109,18 @@ def test_a_site_with_its_own_light_model_keeps_it_until_it_retrains(
     assert labelled_by() == {active_model().id}
     train("--rollback")
     assert labelled_by() == {own.id}
+
+
+def test_a_damaged_encoder_stores_nothing_and_fails_no_search(
+    library, configure, tiny_encoder, tiny_model, tmp_path, client, settings
+):
+    folder = shutil.copytree(tiny_encoder.folder, tmp_path / "encoder")
+    configure(ENCODER=str(folder), MODEL=tiny_model)
+    settings.CELERY_TASK_ALWAYS_EAGER = True
+    library.upload("Before", "door")
+    for file in ("audio-2.weights", "tokenizer.json"):
+        damage(folder / file)
+    door = library.upload("Door", "door")
+    assert (library.entry(door).analysis.encoder_key, library.entry(door).label) == ("", "impact")
+    assert client.get(API, {"query": "door"}).json()["count"] == 1
+    assert "audio-2.weights is damaged" in status()["search_note"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from classifier.encoder import fetching
+from classifier.encoder import checkpoints, fetching
 from classifier.encoder.audio import embed_audio, embed_frames
 from classifier.encoder.folders import DEFAULT_ENCODER, read_encoder
 from classifier.encoder.spectrogram import log_mel
@@ -18,7 +18,7 @@ TEXTS = ["dog", "This is a sound of glass breaking.", "heavy rain on a tin roof"
 @pytest.fixture(scope="module")
 def reference(clap):
     needs.module("transformers")
-    return Reference(fetching.checkpoint(DEFAULT_ENCODER))
+    return Reference(checkpoints.checkpoint(DEFAULT_ENCODER))
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def files():
 
 
 def test_in_floats_both_halves_equal_the_reference(reference, files, tmp_path):
-    fetching.convert(fetching.checkpoint(DEFAULT_ENCODER), tmp_path / "exact", exact=True)
+    fetching.convert(checkpoints.checkpoint(DEFAULT_ENCODER), tmp_path / "exact", exact=True)
     exact = read_encoder(tmp_path / "exact")
     for file in files[::3]:
         samples = np.resize(read_samples(file, 48_000), 480_000)

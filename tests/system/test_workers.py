@@ -10,12 +10,13 @@ import pytest
 from django.core.management import CommandError, call_command
 from redis import Redis as RedisClient
 
-from classifier.encoder.folders import DEFAULT_ENCODER
+from classifier.encoder.folders import DEFAULT_ENCODER, cache_folder
 from soundsearch import relabel, search, similar
 from soundsearch.indexing.status import status
 from soundsearch.models import Analysis, Entry, Job
 from soundsearch.work import publishing
 from tests.app.test_examples import send
+from tests.encoders import damage
 from tests.faults.test_faults import hold
 from tests.library import titles
 from tests.servers import Worker, free_port, wait_for
@@ -129,3 +130,15 @@ def test_a_worker_without_the_hub_uses_the_light_model_and_says_why(
         sound = library.upload(audio="door")
         wait_for(lambda: library.entry(sound).label == "impact")
     assert "Cannot download laion/clap-htsat-fused" in status().encoder_note
+
+
+def test_a_worker_mends_a_damaged_encoder(library, redis, configure, checkpoint, empty_cache):
+    configure(ENCODER=str(checkpoint))
+    embedded = Analysis.objects.exclude(encoder_key="").values_list("encoder_features", flat=True)
+    with Worker(concurrency=1):
+        library.upload(audio="door")
+        wait_for(embedded.exists)
+        damage(cache_folder(checkpoint) / "audio-2.weights", 4000)
+        library.upload(audio="door")
+        wait_for(lambda: embedded.count() == 2)
+    assert len(set(map(bytes, embedded))) == 1
