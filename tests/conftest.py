@@ -1,11 +1,12 @@
 import hypothesis
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from classifier.encoder.fetching import fetch
 from classifier.encoder.folders import DEFAULT_ENCODER
-from classifier.errors import EncoderError
+from classifier.errors import DownloadError
 from tests import needs
 from tests.encoders import write_checkpoint
 from tests.hosts import app
@@ -27,6 +28,7 @@ def library(transactional_db, settings, tmp_path, monkeypatch):
     settings.SOUNDSEARCH = {**settings.SOUNDSEARCH, "VECTOR_CACHE": str(tmp_path / "vectors")}
     monkeypatch.setattr(storage, "PURGE_EVERY_SECONDS", 0)
     monkeypatch.setattr(publishing, "_resting_until", 0.0)
+    cache.clear()
     library = Library()
     library.messages()
     return library
@@ -71,7 +73,7 @@ def count_queries():
     def count(action):
         with CaptureQueriesContext(connection) as queries:
             action()
-        return len(queries)
+        return sum(not query["sql"].startswith(("BEGIN", "COMMIT")) for query in queries)
 
     return count
 
@@ -103,11 +105,12 @@ def tiny_encoder(checkpoint):
 
 @pytest.fixture(scope="session")
 def clap():
-    """The real encoder, in the user's cache. Even CI goes on without it, but says so."""
+    """The real encoder, in the user's cache. CI goes on without it only if the hub refuses it."""
     try:
         return fetch(DEFAULT_ENCODER)
-    except EncoderError as error:
-        pytest.skip(f"THE REAL ENCODER WAS NOT TESTED. {error}")
+    except DownloadError as error:
+        reason = f"THE REAL ENCODER WAS NOT TESTED. {error}"
+        return pytest.skip(reason) if error.status in (401, 403, 404) else needs.missing(reason)
 
 
 @pytest.fixture

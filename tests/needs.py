@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -28,3 +29,12 @@ def recordings(name):
 
 def module(name):
     return find_spec(name) or missing(f"{name} is not installed")
+
+
+@cache
+def pgvector():
+    from tests.servers import PostgreSQL
+
+    with PostgreSQL() as server:
+        has_it = server.has_extension("vector")
+    return has_it or missing("PostgreSQL lacks pgvector")

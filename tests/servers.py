@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import urlopen
+from weakref import WeakSet
 
 from tests import needs
 
@@ -80,6 +81,8 @@ class Redis(Process):
 class Worker(Process):
     """A prefork Celery worker of the host under test."""
 
+    started = WeakSet()
+
     def __init__(self, concurrency=2):
         from django.conf import settings
         from django.db import connection
@@ -98,6 +101,15 @@ class Worker(Process):
             HOST_MEDIA_ROOT=str(settings.MEDIA_ROOT),
             HOST_SOUNDSEARCH=json.dumps(settings.SOUNDSEARCH),
         )
+
+    def start(self):
+        super().start()
+        self.started.add(self)
+
+    def shut_down(self):
+        """It finishes its tasks, and gives its other messages back to the broker."""
+        self.process.terminate()
+        self.process.wait(60)
 
 
 class PostgreSQL:
@@ -121,6 +133,13 @@ class PostgreSQL:
 
     def stop(self):
         self.control("stop", "--mode", "immediate")
+
+    def has_extension(self, name):
+        import psycopg
+
+        with psycopg.connect(self.url) as connection:
+            known = connection.execute("SELECT name FROM pg_available_extensions")
+            return (name,) in known.fetchall()
 
     def __enter__(self):
         if self.user:

@@ -41,6 +41,8 @@ def test_a_benchmark_measures_something(run, clap):
         needs.module(peer)
     if "opensearch" in run:
         needs.program(os.environ.get("OPENSEARCH", "opensearch"))
+    if run in ("similarity", "scale opensearch"):
+        needs.pgvector()
     environment = {**os.environ, "BENCHMARK_TINY": "1", "SOUNDS": needs.recordings("esc50").parent}
     command = [sys.executable, "-m", *f"benchmarks.{run}".split()]
     done = subprocess.run(command, cwd=needs.ROOT, env=environment, capture_output=True, text=True)

@@ -25,6 +25,7 @@ def test_the_app_behaves_alike_on_every_host(host, database, paths):
         needs.program("redis-server")
     if "cluster" in paths:
         needs.program(os.environ.get("OPENSEARCH", "opensearch"))
+        needs.pgvector()
     with PostgreSQL() if database == "postgresql" else nullcontext() as server:
         environment = {**os.environ, "DJANGO_SETTINGS_MODULE": f"tests.hosts.{host}.settings"}
         if server:
