@@ -143,8 +143,13 @@ def _add(ids: list[int], features: bool) -> None:
     _insert(SoundTag, sound_id=[pk for pk, _ in tagged], tag_id=[tag for _, tag in tagged])
 
     declared, terms_of = list(fields.declared().values()), cache(lambda name: index_terms([name]))
+
+    def values_of(field: fields.Field, n: int) -> list[fields.Value]:
+        key = f"id:{packs[n]}" if field.name == "pack" else ""
+        return [fields.Value(plain, key) for plain in [own[field.name][n]] if plain]
+
     snapshots = [
-        replace(text, values=[(f, [v for v in [own[f.name][n]] if v]) for f in declared])
+        replace(text, values=[(field, values_of(field, n)) for field in declared])
         for n, text in enumerate(texts)
     ]
     names = zip(own["author"], own["pack"], strict=True)

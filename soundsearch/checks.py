@@ -141,7 +141,9 @@ def _check_own_fields(source: SoundSource) -> Iterator[Error]:
         "format",
     }
     for name, field in fields.declared().items():
-        problem = _field_problem(field, source.model)
+        problem = _path_problem(field.source, field.kind, source.model)
+        if field.key is not None:
+            problem = problem or _path_problem(field.key, field.kind, source.model)
         if name in taken or name.startswith(("min_", "max_")):
             problem = "has the name of one of search's own parameters"
         if problem:
@@ -152,20 +154,20 @@ def _check_own_fields(source: SoundSource) -> Iterator[Error]:
             )
 
 
-def _field_problem(field: fields.Field, model: Any) -> str | None:
-    path = field.path(model)
-    names = [] if callable(field.source) else field.source.split("__")
+def _path_problem(source: fields.Source, kind: str, model: Any) -> str | None:
+    path = fields.model_fields(source)
+    names = [] if callable(source) else source.split("__")
     owner = path[-1].related_model if path else model
     if len(path) < len(names):
         is_missing = owner is not None and not hasattr(owner, names[len(path)])
         return (
             f"names {names[len(path)]!r}, which {owner._meta.label} lacks" if is_missing else None
         )
-    if path and field.kind == "date" and not isinstance(path[-1], DateField):
+    if path and kind == "date" and not isinstance(path[-1], DateField):
         return "is a date, and names a field that is not one"
     if (
         path
-        and field.kind == "number"
+        and kind == "number"
         and (owner or isinstance(path[-1], CharField | TextField | DateField))
     ):
         return "is a number, and names a field that is not one"

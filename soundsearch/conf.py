@@ -57,15 +57,19 @@ def _is_synonyms(value: Any) -> bool:
 
 def _is_fields(value: Any) -> bool:
     return isinstance(value, Mapping) and all(
-        isinstance(name, str)
-        and re.fullmatch("[a-z][a-z0-9_]*", name)
-        and isinstance(given, Mapping)
-        and len(kinds := given.keys() - {"label", "searchable"}) == 1
-        and all(
-            k in FIELD_KINDS and (isinstance(given[k], str) or callable(given[k])) for k in kinds
-        )
+        isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]*", name) and _is_field(given)
         for name, given in value.items()
     )
+
+
+def _is_field(given: Any) -> bool:
+    if not isinstance(given, Mapping):
+        return False
+    sources = {name: v for name, v in given.items() if name not in ("label", "searchable")}
+    kinds = sources.keys() - {"key"}
+    allowed = ("choice", "group") if "key" in given else FIELD_KINDS
+    is_readable = all(isinstance(source, str) or callable(source) for source in sources.values())
+    return is_readable and len(kinds) == 1 and kinds <= set(allowed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +86,8 @@ class Options:
     FIELDS: Mapping[str, Mapping[str, Any]] = _option(
         {},
         'a dict such as {"licence": {"choice": "licence__name"}}, with names in lower case, '
-        f"in which each field has one of the keys {', '.join(FIELD_KINDS)}",
+        f"in which each field has one of the keys {', '.join(FIELD_KINDS)}, "
+        'and only a choice or a group has a "key"',
         _is_fields,
     )
     VISIBLE: Mapping[str, Any] | Q | str | None = _option(

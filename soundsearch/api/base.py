@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
+from soundsearch.api.parameters import ignored
 from soundsearch.conf import options
 from soundsearch.retrieval import NotAnalysed, SearchError, SearchUnavailable
 from soundsearch.sources import get_source
@@ -42,6 +43,13 @@ class SoundSearchView(APIView):
     renderer_classes = (JSONRenderer,)
     versioning_class = None
     schema: Any = None  # The host's own schema generator, whichever it is, passes these views by.
+
+    parameters: Sequence[str] = ()
+    """The names that its query string may have."""
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.ignored = ignored(request.query_params, self.parameters)
 
     def get_queryset(self) -> QuerySet[Any]:
         """DRF's model permissions ask which model the view is about."""

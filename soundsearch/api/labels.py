@@ -48,6 +48,7 @@ _CONFLICT = {409: OpenApiResponse(dict, "`revision` is not the correction in for
 
 
 class LabelView(SoundSearchView):
+    parameters = ("revision",)
     parser_classes = (JSONParser, FormParser, MultiPartParser)
 
     def get_permissions(self) -> Sequence[Any]:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.http import HttpResponse
+from django.http.response import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -33,6 +34,8 @@ class TimelineSerializer(serializers.Serializer[Any]):
 
 
 class MomentsView(SoundSearchView):
+    parameters = ("threshold", "query", "export")
+
     @documented(
         operation_id="soundsearch_moments",
         parameters=[
@@ -56,6 +59,8 @@ class MomentsView(SoundSearchView):
 
 
 class ExcerptView(SoundSearchView):
+    parameters = ("start", "end", "export")
+
     @documented(
         operation_id="soundsearch_excerpt",
         parameters=[
@@ -70,7 +75,7 @@ class ExcerptView(SoundSearchView):
             429: OpenApiResponse(dict, "Too many excerpts in a minute."),
         },
     )
-    def get(self, request: Request, key: str) -> HttpResponse:
+    def get(self, request: Request, key: str) -> HttpResponseBase:
         """A stretch of a sound, cut to the sample."""
         return excerpt_response(request, key)
 

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -37,6 +38,14 @@ class SearchSchema(AutoSchema):
 
 
 class SearchView(SoundSearchView):
+    @cached_property
+    def form(self) -> SearchForm:
+        return SearchForm(self.request.query_params)
+
+    @property
+    def parameters(self) -> list[str]:  # type: ignore[override]
+        return list(self.form.fields)
+
     @documented(
         operation_id="soundsearch_search",
         schema=SearchSchema,
@@ -50,13 +59,16 @@ class SearchView(SoundSearchView):
     )
     def get(self, request: Request) -> Response:
         """Search by words and by what the sounds are."""
-        page = SearchForm(request.query_params).search(request)
+        page = self.form.search(request)
         if page.has_previous and not page.results:
             raise NotFound(_("There is no such page."))
-        return Response(PageSerializer(page, context={"request": request}).data)
+        context = {"request": request, "ignored": self.ignored}
+        return Response(PageSerializer(page, context=context).data)
 
 
 class SuggestView(SoundSearchView):
+    parameters = ("query", "q")
+
     @documented(
         operation_id="soundsearch_suggest",
         parameters=[OpenApiParameter("query", description="What has been typed so far.")],

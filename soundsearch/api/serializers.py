@@ -41,6 +41,7 @@ class ResultSerializer(serializers.Serializer[Any]):
     distance = serializers.FloatField(allow_null=True, help_text="From the example, 0 to 2.")
     matched = serializers.ChoiceField(["text", "sound", "both"], allow_null=True)
     site_classes = serializers.ListField(child=serializers.CharField())
+    group = serializers.CharField(allow_null=True, help_text="Its group, as a filter takes it.")
     others_in_group = serializers.IntegerField(allow_null=True, help_text="If `group` was given.")
 
     def get_fields(self) -> dict[str, Any]:
@@ -53,7 +54,8 @@ class ResultSerializer(serializers.Serializer[Any]):
 
 @extend_schema_serializer(component_name="SoundSearchFacetValue")
 class FacetValueSerializer(serializers.Serializer[Any]):
-    value = serializers.CharField()
+    value = serializers.CharField(help_text="What a filter takes.")
+    label = serializers.CharField(required=False, help_text="Only if the value is a key.")  # type: ignore[assignment]
     count = serializers.IntegerField()
 
 
@@ -82,6 +84,7 @@ class PageSerializer(serializers.Serializer[Page]):
     classes = serializers.SerializerMethodField(help_text="The words' matches for each class.")
     classes_capped = serializers.SerializerMethodField(help_text="`classes` are estimates.")
     reading = ReadingSerializer()
+    ignored = serializers.SerializerMethodField(help_text="The parameters that meant nothing.")
     sounds_like = ResultSerializer(many=True)
 
     def get_next(self, page: Page) -> str | None:
@@ -98,9 +101,16 @@ class PageSerializer(serializers.Serializer[Page]):
     @extend_schema_field(serializers.DictField(child=FacetValueSerializer(many=True)))
     def get_facets(self, page: Page) -> dict[str, list[dict[str, Any]]]:
         return {
-            name: [{"value": value, "count": count.value} for value, count in values.items()]
+            name: [
+                {"value": value, "count": count.value}
+                | ({} if (label := page.labels[name][value]) == value else {"label": label})
+                for value, count in values.items()
+            ]
             for name, values in page.facets.items()
         }
+
+    def get_ignored(self, page: Page) -> list[str]:
+        return self.context["ignored"]
 
     def get_classes(self, page: Page) -> dict[str, int]:
         return {label: count.value for label, count in page.classes.items() if label}

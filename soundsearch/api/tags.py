@@ -20,6 +20,8 @@ class TagsSerializer(serializers.Serializer[Any]):
 
 
 class TagsView(SoundSearchView):
+    parameters = ("count",)
+
     @documented(
         operation_id="soundsearch_tags",
         parameters=[_Parameters],

@@ -92,7 +92,9 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
     stored = json.loads(f"[{','.join(text or '{}' for text in column['facts'])}]")
     for field in fields.groups():
         for each in stored:
-            each[field.group] = each.get(field.keyword, ())[:1]
+            each[field.group] = [
+                fields.key_and_label(v)[0] for v in each.get(field.keyword, ())[:1]
+            ]
 
     keywords = {name: Values.of_texts(column[name]) for name in texts}
     for name in schema.keyword_fields()[len(texts) :]:

@@ -49,7 +49,6 @@ class Report:
     edited: int = 0
     queued: int = 0
     removed: int = 0
-    errors: int = 0
     broker_answered: bool = True
 
 
@@ -151,7 +150,6 @@ def _check(sounds: Sequence[Model], source: SoundSource, report: Report) -> None
     report.added += changes.added
     report.edited += changes.edited
     report.queued += len(changes.queued)
-    report.errors += changes.errors
     if changes.queued and report.broker_answered:
         report.broker_answered = publishing.top_up()
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Model
 
 from soundsearch.engines import schema
-from soundsearch.sources import SoundSource, fields
+from soundsearch.sources import SoundSource, fields, odd_values
 from soundsearch.sources.audio_files import short_hash
 from soundsearch.text import words
 
@@ -20,10 +20,12 @@ class Snapshot:
     title: str
     tags: list[str]
     description: str
-    values: list[tuple[fields.Field, list[Any]]]
+    values: list[tuple[fields.Field, list[fields.Value]]]
     duration: float | None
     downloads: int
     file_name: str
+    problems: tuple[tuple[str, str], ...] = ()
+    """The name of each value that could not be read, with the reason."""
 
     @classmethod
     def of(cls, sound: Model, source: SoundSource) -> "Snapshot":
@@ -31,20 +33,22 @@ class Snapshot:
             source.title(sound),
             sorted(source.tags(sound)),
             source.description(sound),
-            [(field, field.values(sound)) for field in fields.declared().values()],
+            [(field, field.read(sound)) for field in fields.declared().values()],
             source.duration(sound),
             source.downloads(sound),
             _file_name(sound, source),
+            tuple(odd_values.problems_of(sound).items()),
         )
 
     @property
     def text_version(self) -> str:
-        values = [(f.name, f.kind, f.searchable, sorted(map(str, v))) for f, v in self.values]
-        return short_hash(words.RULES_VERSION, self.title, self.tags, self.description, values)
+        values = [(f.name, f.kind, f.searchable, sorted(_spelt(v))) for f, v in self.values]
+        text = (words.RULES_VERSION, self.title, self.tags, self.description, values)
+        return short_hash(*text, *(name for name, _ in self.problems))
 
     @property
     def _searchable(self) -> list[str]:
-        return [str(value) for field, values in self.values if field.searchable for value in values]
+        return [str(v.plain) for field, values in self.values if field.searchable for v in values]
 
     def columns(self) -> dict[str, str]:
         return {**self.terms(), "facts": self.facts()}
@@ -68,11 +72,16 @@ class Snapshot:
             schema.TAG: sorted({tag_value(tag) for tag in self.tags[:_MAX_TAGS]} - {""})
         }
         for field, values in self.values:
-            names += [field_key(field.name, field.facet_value(value)) for value in values]
+            labels = [field.facet_value(value.plain) for value in values]
+            names += [field_key(field.name, label) for label in labels]
+            if field.is_keyed:
+                # A group's own key is one that nobody chose, so its label filters too.
+                accepted = [*(value.key for value in values), *(() if field.key else labels)]
+                names += [exact_key(field.name, each) for each in accepted]
             if field.is_facet:
-                facts[field.keyword] = sorted(set(map(field.facet_value, values)))
+                facts[field.keyword] = sorted(set(map(field.indexed, values)))
             if field.is_ordered and values:
-                facts[field.number] = fields.as_number(values[0])
+                facts[field.number] = fields.as_number(values[0].plain)
         facts[schema.NAMES] = sorted(set(names) - {"", "="})
         return json.dumps(facts, separators=(",", ":"))
 
@@ -86,12 +95,21 @@ def field_key(name: str, value: str) -> str:
     return f"{name}:{words.name_keys(value)[1]}"
 
 
+def exact_key(name: str, value: str) -> str:
+    """What a filter on a field with keys looks for."""
+    return f"{name}{fields.SEPARATOR}{value}"
+
+
 def row_version(sound: Model, source: SoundSource) -> str:
     """A hash of what a save of the sound can change, apart from its download count."""
     own = [getter(sound) for getter in (source.title, source.description, source.duration)]
     tags = None if source.tags_relation() else source.tags(sound)
-    values = [list(map(str, field.values(sound))) for field in fields.in_own_row(source.model)]
+    values = [_spelt(field.read(sound)) for field in fields.in_own_row()]
     return short_hash(own, tags, values, _file_name(sound, source))
+
+
+def _spelt(values: list[fields.Value]) -> list[str]:
+    return [f"{value.plain}{value.key}" for value in values]
 
 
 def _file_name(sound: Model, source: SoundSource) -> str:

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from django.db import connections, transaction
 from django.db.models import Model
@@ -24,7 +25,8 @@ from soundsearch.models import (
     database,
     reading_primary,
 )
-from soundsearch.sources import SoundSource, audio_files, get_source
+from soundsearch.models.transactions import commits_by_hand
+from soundsearch.sources import SoundSource, audio_files, get_source, odd_values
 from soundsearch.work import jobs, publishing
 
 logger = logging.getLogger(__name__)
@@ -39,7 +41,6 @@ class Changes:
     added: int = 0
     edited: int = 0
     queued: tuple[int, ...] = ()
-    errors: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,19 +58,24 @@ class _Follower:
             logger.exception("Could not index a change. The next reconcile will.")
 
 
+# Only Django's list of callbacks keeps a follower alive, so a rollback also removes it from here.
+_waiting: WeakKeyDictionary[Any, WeakValueDictionary[int, _Follower]] = WeakKeyDictionary()
+
+
 def follow_host(action: Callable[[], object], using: str | None) -> None:
     """Act on a change of the host's once it is committed. Its request must succeed regardless."""
-    after_commit(_Follower(action, using), using)
+    follower = _Follower(action, using)
+    if not commits_by_hand(using) and not transaction.get_autocommit(using):
+        _waiting.setdefault(connections[database()], WeakValueDictionary())[id(follower)] = follower
+    after_commit(follower, using)
 
 
 def follow_host_now() -> None:
     """Index what this transaction has saved so far, since a host's `TestCase` never commits."""
-    waiting: list[Any] = connections[database()].run_on_commit
-    for number, (savepoints, callback, *rest) in enumerate(waiting[:]):
-        if isinstance(callback, _Follower):
-            # It runs again after a commit, in case a savepoint's rollback has undone this.
-            waiting[number] = (savepoints, callback.__call__, *rest)
-            callback()
+    waiting = _waiting.pop(connections[database()], None)
+    # Each runs again after a commit, in case a savepoint's rollback has undone this.
+    for follower in list(waiting.values()) if waiting else ():
+        follower()
 
 
 def refresh(keys: Sequence[Any], *, ask_storage: bool = False, force: bool = False) -> None:
@@ -94,13 +100,9 @@ def sync(
     force: bool = False,
 ) -> Changes:
     """Bring the entries of these sounds up to date, writing only what differs."""
-    snapshots, versions, by_key = {}, {}, {sound.pk: sound for sound in sounds}
-    for sound in sounds:
-        try:
-            snapshots[sound.pk] = Snapshot.of(sound, source)
-        except Exception:  # One odd row must not stop a backfill.
-            logger.exception("Could not read sound %s through %s.", sound.pk, type(source).__name__)
-        versions[sound.pk] = audio_files.version(sound, source) if ask_storage else ""
+    by_key = {sound.pk: sound for sound in sounds}
+    snapshots = {sound.pk: Snapshot.of(sound, source) for sound in sounds}
+    versions = {s.pk: audio_files.version(s, source) if ask_storage else "" for s in sounds}
     entries = Entry.objects.filter(sound__in=list(snapshots)).values_list(
         *_READ, *_COPIED, named=True
     )
@@ -119,6 +121,8 @@ def sync(
         if "text_version" in edit:
             edit |= now.columns()
             rewritten.add(entry.pk)
+            for name, problem in now.problems:
+                odd_values.report(entry.sound_id, name, problem)
         if not entry.measured and entry.duration != now.duration:
             edit["duration"] = now.duration
         # A storage that is down gives no version, which is no reason to analyse anything again.
@@ -139,7 +143,7 @@ def sync(
             changes.record(pk for pk, edit in edits.items() if edit.keys() & _INDEXED)
             effective_label.update([e.pk for e in known if e.pk in rewritten and e.doubt])
             jobs.add(queued, priority, force=force)
-    return Changes(len(new), len(rewritten) - len(new), tuple(queued), len(sounds) - len(snapshots))
+    return Changes(len(new), len(rewritten) - len(new), tuple(queued))
 
 
 def forget(entry_ids: Sequence[int]) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from soundsearch.engines.base import Bucket, Searcher
 from soundsearch.engines.conditions import Condition, all_of
 from soundsearch.retrieval.visibility import Viewer
+from soundsearch.sources.fields import key_and_label
 
 EXACT = 1000
 """Up to so many sounds, counts are exact."""
@@ -99,6 +100,19 @@ class Counter:
         seen, checked = int(np.count_nonzero(self._viewer.sees(bucket.sample))), len(bucket.sample)
         share = (seen + _PRIOR * self._share) / (checked + _PRIOR) if seen else 0
         return Count(seen + round(max(bucket.count - checked, 0) * share), approximate=True)
+
+
+def by_key(indexed: Counts) -> tuple[Counts, dict[str, str]]:
+    """A facet's counts under the values that a filter takes, commonest first, and their labels."""
+    counts: Counts = {}
+    labels = {}
+    for value, count in indexed.items():
+        key, label = key_and_label(value)
+        labels[key] = label
+        # While a renamed pack is being indexed again, its key has two labels.
+        before = counts.get(key, Count(0))
+        counts[key] = Count(before.value + count.value, count.approximate)
+    return dict(sorted(counts.items(), key=lambda item: -item[1].value)), labels
 
 
 def _exact(buckets: Mapping[str, Bucket]) -> Counts:

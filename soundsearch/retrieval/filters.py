@@ -28,7 +28,7 @@ from soundsearch.engines.conditions import (
     any_of,
     by,
 )
-from soundsearch.indexing.snapshots import field_key, tag_value
+from soundsearch.indexing.snapshots import exact_key, field_key, tag_value
 from soundsearch.models import sound_key
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, sort_fields
 from soundsearch.retrieval.errors import SearchError
@@ -69,6 +69,13 @@ def sort_order(sort: str | None) -> Order:
     return (Points(1, Range(field)),), by(field, 1 if sort.startswith("-") else -1)
 
 
+def with_values(field: fields.Field, given: Iterable[Any]) -> Condition:
+    """The field has any of these values, as a search parameter spells them."""
+    values = sorted({spelling for value in given for spelling in field.spellings(value)})
+    by_key = Has(schema.NAMES, tuple(exact_key(field.name, value) for value in values))
+    return any_of(Has(field.keyword, tuple(values)), *[by_key] * field.is_keyed)
+
+
 def _in_classes(*names: str | None) -> Condition:
     classes = [labels_in(name) for name in names if name]
     labels = tuple(label for label in LABELS if all(label in each for each in classes))
@@ -97,7 +104,7 @@ def _on(field: fields.Field, given: dict[str, Any]) -> Condition:
     if values and field.is_ordered:
         found.append(any_of(*(Range(field.number, *_span(field, field.name, v)) for v in values)))
     elif values and field.is_facet:
-        found.append(Has(field.keyword, tuple(map(field.facet_value, values))))
+        found.append(with_values(field, values))
     elif values:
         found.append(Has(schema.NAMES, tuple(field_key(field.name, str(v)) for v in values)))
     if (low := given.get(name := f"min_{field.name}")) is not None:

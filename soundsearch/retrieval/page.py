@@ -28,6 +28,8 @@ class Page:
     has_next: bool
     facets: dict[str, dict[str, Count]] = field(default_factory=dict)
     """For each facet that was asked for, its commonest values first."""
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each of those facets, what to show for each value. They differ if a field has keys."""
     corrected: str | None = None
     """The query that was searched for, if the typed one was misspelt."""
     site_class: str | None = None

@@ -58,6 +58,8 @@ class Result:
     matched: str | None = None
     """Why a search found it: `text`, `sound` or `both`."""
     fields: dict[str, Any] = field(default_factory=dict)
+    group: str | None = None
+    """In a grouped search, the value that filters for its group."""
     others_in_group: int | None = None
     """In a grouped search, how many more matches its group has."""
     allows_excerpts: bool = False

@@ -19,7 +19,7 @@ from soundsearch.models import database
 from soundsearch.models.site_classes import published_classes
 from soundsearch.query_files import storage
 from soundsearch.retrieval import ranking, similarity, site_classes
-from soundsearch.retrieval.counting import Count, Counter
+from soundsearch.retrieval.counting import Count, Counter, by_key
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
 from soundsearch.retrieval.errors import NotAnalysed, Refused, SearchError, SearchUnavailable
 from soundsearch.retrieval.filters import CLASS, LENGTH, filters_of, sort_order
@@ -222,14 +222,13 @@ class _Search:
             chosen = self.criteria.event or self.reading.heard
             if CLASS in self.filters and chosen and not (self.criteria.kind or self.group):
                 by_class[chosen] = total()
+            counted = {name: by_key(facet()) for name, facet in facets.items()}
             return {
                 "total": total(),
                 "longer": longer() if longer else Count(0),
                 "classes": by_class,
-                "facets": {
-                    name: dict(sorted(facet().items(), key=lambda item: -item[1].value))
-                    for name, facet in facets.items()
-                },
+                "facets": {name: values for name, (values, _) in counted.items()},
+                "labels": {name: labels for name, (_, labels) in counted.items()},
             }
 
         return counts
@@ -266,10 +265,14 @@ class _Search:
 
     def _with_group_sizes(self, results: list[Result], counter: Counter) -> list[Result]:
         field = fields.declared()[self.criteria.group or ""]
-        groups = [min(map(field.facet_value, field.values(r.sound)), default="") for r in results]
+        groups = [min(map(field.indexed, field.read(r.sound)), default="") for r in results]
         sizes = counter.facet(self._matches(), field.keyword, 0, [g for g in groups if g])()
         return [
-            replace(result, others_in_group=max(sizes.get(group, Count(0)).value - 1, 0))
+            replace(
+                result,
+                group=fields.key_and_label(group)[0] or None,
+                others_in_group=max(sizes.get(group, Count(0)).value - 1, 0),
+            )
             for result, group in zip(results, groups, strict=True)
         ]
 

@@ -9,11 +9,12 @@ from django.http import HttpRequest
 
 from classifier.encoder.space import load_embedding_space
 from soundsearch.engines import Index, schema
-from soundsearch.engines.conditions import EVERYTHING, Condition, Flag, Has, Not, all_of
+from soundsearch.engines.conditions import EVERYTHING, Condition, Flag, Not, all_of
 from soundsearch.indexing.snapshots import tag_value
 from soundsearch.models.encoder import identity
 from soundsearch.retrieval import counting, descriptions
 from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.filters import with_values
 from soundsearch.retrieval.listing import Listing
 from soundsearch.retrieval.results import Hit, Result, load_results
 from soundsearch.retrieval.searching import searching
@@ -72,7 +73,7 @@ def _not_by(author: Any) -> Condition:
     field = fields.declared().get("author")
     if author is None or field is None or not field.is_facet or get_source().overrides("author"):
         return EVERYTHING
-    return Not(Has(field.keyword, (field.facet_value(author),)))
+    return Not(with_values(field, [author]))
 
 
 def _votes(neighbours: list[Result]) -> dict[str, float]:

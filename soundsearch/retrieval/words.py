@@ -21,6 +21,7 @@ from soundsearch.engines.conditions import (
 )
 from soundsearch.indexing.snapshots import field_key, tag_value
 from soundsearch.retrieval.query import Token, class_named
+from soundsearch.sources import fields
 from soundsearch.text import variants, words
 from soundsearch.text.variants import Spelling
 
@@ -51,7 +52,8 @@ class Words:
         if token.field == schema.TAG:
             return Has(schema.TAG, (tag_value(token.text),))
         if token.field:
-            return Has(schema.NAMES, (field_key(token.field, token.text),))
+            values = sorted(fields.declared()[token.field].spellings(token.text))
+            return Has(schema.NAMES, tuple(field_key(token.field, value) for value in values))
         loose = [*variants.related(token.text)] if token.is_free else []
         loose += [((words.stem(word),),) for word in self.compounds.get(token, ())]
         return any_of(self._in(token, schema.TEXT), _spelt(loose, schema.TEXT), *self._begun(token))

@@ -20,7 +20,7 @@ from django.http import HttpRequest
 from django.utils.module_loading import import_string
 
 from soundsearch.conf import options, sound_model_label
-from soundsearch.sources import fields
+from soundsearch.sources import fields, odd_values
 
 GETTERS = ("title", "tags", "description", "duration", "downloads")
 LOADED_TAGS = "_soundsearch_tags"
@@ -85,7 +85,7 @@ class SoundSource:
     def author(self, sound: Any) -> Any:
         """Anything that one uploader's sounds share. Tags are suggested from other people's."""
         if "author" in (declared := fields.declared()):
-            return next(iter(declared["author"].values(sound)), None)
+            return next((each.key or each.plain for each in declared["author"].read(sound)), None)
         relations: list[Any] = [f for f in self.model._meta.concrete_fields if f.is_relation]
         user = settings.AUTH_USER_MODEL
         keys = (field.attname for field in relations if field.related_model._meta.label == user)
@@ -94,7 +94,7 @@ class SoundSource:
     def result_fields(self, sound: Any) -> dict[str, Any]:
         """A result's `fields`. Add your own here, and load what they need in `sounds()`."""
         found = {name: field.values(sound) for name, field in fields.declared().items()}
-        single = {field.name for field in fields.in_own_row(self.model)}
+        single = {field.name for field in fields.in_own_row()}
         return {
             name: next(iter(values), None) if name in single and len(values) < 2 else values
             for name, values in found.items()
@@ -177,6 +177,7 @@ class SoundSource:
 
 def get_source() -> SoundSource:
     source: SoundSource = import_string(options().SOURCE)()
+    odd_values.guard(source)
     return source
 
 

@@ -13,7 +13,7 @@ def batches(source: SoundSource, size: int, after: Any = None) -> Iterator[list[
     """In the order of their keys, and ready for the getters and the declared fields."""
     # The host's own code may count on the prefetch that `sounds()` promises.
     is_own_code = source.overrides("sounds", *GETTERS) or any(
-        callable(field.source) for field in fields.declared().values()
+        callable(field.source) or callable(field.key) for field in fields.declared().values()
     )
     shares_tags = source.tags_relation() and not is_own_code
     everything = source.sounds().prefetch_related(None) if shares_tags else source.sounds()

@@ -112,12 +112,13 @@ def filter_url(links: Links | str, name: str, value: str) -> str:
 @register.filter
 def shown_fields(result: Result) -> list[tuple[fields.Field, str, Any]]:
     """Each value of the host's fields: the field, what a filter takes, and what to show."""
-    model, shown = type(result.sound), []
+    shown = []
     for field in fields.declared().values():
         given = result.fields.get(field.name) if field.is_facet else None
+        keys = dict(field.read(result.sound)) if given and field.is_keyed else {}
         for value in [] if given is None else given if isinstance(given, list) else [given]:
-            key = field.facet_value(value)
-            title = field.titles(model).get(key, key)
+            label = field.facet_value(value)
+            key, title = keys.get(value, label), field.titles().get(label, label)
             if isinstance(value, date):
                 title = date_format(timezone.template_localtime(value), "DATE_FORMAT")  # type: ignore[attr-defined]
             elif isinstance(value, int | float):

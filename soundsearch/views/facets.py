@@ -47,18 +47,26 @@ class ActiveFilter:
 
 
 def facets(page: Page, links: Links) -> list[Facet]:
-    built_in, model = {"site_class": _("Classes"), "tag": _("Tags")}, get_source().model
+    built_in = {"site_class": _("Classes"), "tag": _("Tags")}
     found = [Facet(label, _choices(page, links, name, {}), []) for name, label in built_in.items()]
     for name, field in fields.declared().items():
         if not field.is_facet:
             continue
-        choices = _choices(page, links, name, field.titles(model))
+        choices = _choices(page, links, name, _titles(page, field))
         # A number with many values, such as a rating, is better chosen by its range.
         is_continuous = field.kind == "number" and len(choices) >= FACET_VALUES
         names = [f"min_{name}", f"max_{name}"] if field.is_ordered else []
         bounds = [(each, links.current.get(each, [""])[0]) for each in names]
         found.append(Facet(field.label, [] if is_continuous else choices, bounds, field.kind))
     return [facet for facet in found if facet.choices or facet.bounds]
+
+
+def _titles(page: Page, field: fields.Field) -> dict[str, Any]:
+    """What to show for each value. A key's label comes only from sounds that the viewer sees."""
+    labels, titles = dict(page.labels.get(field.name, {})), field.titles()
+    for result in page.results if field.is_keyed else ():
+        labels |= dict(map(fields.key_and_label, map(field.indexed, field.read(result.sound))))
+    return titles | {value: titles.get(label, label) for value, label in labels.items()}
 
 
 def _choices(page: Page, links: Links, name: str, titles: dict[str, Any]) -> list[Choice]:
@@ -74,7 +82,7 @@ def active_filters(page: Page, links: Links) -> list[ActiveFilter]:
 
 
 def _active(page: Page, links: Links) -> Iterator[tuple[str, dict[str, Any]]]:
-    criteria, model = page.criteria, get_source().model
+    criteria = page.criteria
     for name in ("event", "kind"):
         if value := getattr(criteria, name):
             yield str(CLASSES[value].title), {name: None}
@@ -92,7 +100,7 @@ def _active(page: Page, links: Links) -> Iterator[tuple[str, dict[str, Any]]]:
         "tag": (_("Tag"), {}),
         "site_class": (_("Class"), {}),
     }
-    labels |= {name: (f.label, f.titles(model)) for name, f in field_parameters().items()}
+    labels |= {name: (f.label, _titles(page, f)) for name, f in field_parameters().items()}
     for name, (label, titles) in labels.items():
         pattern = {"min": _("%(label)s from %(value)s"), "max": _("%(label)s up to %(value)s")}.get(
             name.partition("_")[0], _("%(label)s: %(value)s")

@@ -143,7 +143,7 @@ def test_an_error_in_the_index_never_reaches_the_upload(library, configure, capl
     configure(TITLE_FIELD="no_such_field")
     library.upload()
     assert library.model.objects.count() == 1
-    assert "Could not read sound" in caplog.text
+    assert "goes without its title" in caplog.text
 
 
 def test_the_reconcile_catches_what_sends_no_signal(library):

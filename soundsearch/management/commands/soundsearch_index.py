@@ -40,5 +40,3 @@ class Command(base.Command):
                 "The Celery broker did not answer. The sounds are searchable by text and stay "
                 "pending. Run this again once the broker is up."
             )
-        if report.errors:
-            raise CommandError(f"{report.errors} sounds could not be read. The log says why.")

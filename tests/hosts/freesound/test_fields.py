@@ -6,6 +6,7 @@ import pytest
 
 from soundsearch import enqueue, search
 from soundsearch.engines import open_index
+from soundsearch.indexing.reconciling import reconcile
 from tests.app.conftest import API, PAGE, link, shown, soup
 from tests.hosts.freesound.models import Pack
 from tests.library import titles
@@ -99,3 +100,68 @@ def test_a_few_large_groups_are_not_read_to_their_ends(library, configure, monke
 def test_a_bad_value_is_named(last_door, client, bad):
     response = client.get(API, bad)
     assert (response.status_code, list(response.json())) == (400, list(bad))
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("license", "licence"),
+        ("Licence", "licence"),
+        ("licence[]", "licence"),
+        ("tags", "tag"),
+        ("maxDuration", "max_duration"),
+        ("samplerate_min", "min_samplerate"),
+        ("filter", "a parameter of its own"),
+    ],
+)
+def test_a_parameter_that_was_meant_as_a_filter_is_refused(library, client, name, meant):
+    response = client.get(API, {name: "1"})
+    assert (response.status_code, meant in response.json()[name][0]) == (400, True)
+
+
+def test_other_unknown_parameters_are_listed(last_door, client):
+    extra = {"token": "x", "_": "1", "fields": "id", "format": "json"}
+    answer = client.get(API, {"q": "door", "licence": "by", **extra}).json()
+    assert (answer["count"], answer["ignored"]) == (2, ["token", "_", "fields"])
+
+
+@pytest.mark.parametrize("no", ["false", "False", "FALSE", "0", "no"])
+def test_every_spelling_of_false_filters_alike(last_door, configure, client, no):
+    configure(FIELDS={"explicit": {"choice": lambda sound: sound.license == "by"}})
+    reconcile()
+    for parameters in ({"explicit": no}, {"query": f"explicit:{no}"}):
+        assert [r["title"] for r in client.get(API, parameters).json()["results"]] == ["Door 1"]
+    assert (search(explicit=0).count, search(explicit="True").count) == (1, 2)
+
+
+@pytest.fixture
+def two_packs_called_drums(library):
+    packs = [Pack.objects.create(name="Drums") for _ in range(2)]
+    for number, pack in enumerate([packs[0], packs[0], packs[1]]):
+        library.update(library.add(f"Kick {number}", "impact", 0.9 - number / 10), pack=pack)
+    reconcile()
+    return packs
+
+
+def test_packs_of_one_name_are_apart_in_groups_facets_and_links(two_packs_called_drums, client):
+    answer = client.get(API, {"event": "impact", "group": "pack", "facets": "pack"}).json()
+    groups = [(r["title"], r["others_in_group"], r["fields"]["pack"]) for r in answer["results"]]
+    assert groups == [("Kick 0", 1, "Drums"), ("Kick 2", 0, "Drums")]
+    values = answer["facets"]["pack"]
+    assert [(each["label"], each["count"]) for each in values] == [("Drums", 2), ("Drums", 1)]
+    assert [each["value"] for each in values] == [r["group"] for r in answer["results"]]
+    assert titles(search(pack=values[1]["value"])) == ["Kick 2"]
+    assert search(pack="Drums").count == search("pack:drums").count == 3
+
+    page = soup(client.get(PAGE, {"event": "impact", "group": "pack"}))
+    more = soup(client.get(link(page, "1 more from")))
+    assert shown(more) == ["Kick 0", "Kick 1"]
+    assert "Pack: Drums" in more.select_one(".ss-active").text
+
+
+def test_a_choice_may_name_its_key(two_packs_called_drums, configure):
+    configure(FIELDS={"kit": {"choice": "pack__name", "key": "pack_id"}})
+    reconcile()
+    first, second = (str(pack.pk) for pack in two_packs_called_drums)
+    page = search(kit=second, facets=["kit"])
+    assert (titles(page), page.labels["kit"]) == (["Kick 2"], {first: "Drums", second: "Drums"})
