@@ -4,6 +4,7 @@ import secrets
 from collections import deque
 from collections.abc import Iterable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.db import connections, models
 from django.utils import timezone
@@ -12,6 +13,7 @@ from soundsearch.models.base import Row
 from soundsearch.models.transactions import database
 
 _REMEMBERED = 50
+_own_nonces: WeakKeyDictionary[Any, deque[int]] = WeakKeyDictionary()
 
 
 def _nonce() -> int:
@@ -37,7 +39,7 @@ def record(entry_ids: Iterable[Any], deleted_sounds: Iterable[Any] = ()) -> None
     """Call in the transaction that changes what search knows of these entries."""
     nonce, keys = _nonce(), iter(deleted_sounds)
     rows = [(pk, str(next(keys, ""))) for pk in entry_ids]
-    if len(rows) == 1:  # This needs no transaction around it.
+    if len(rows) == 1:  # On PostgreSQL, this needs no transaction around it.
         Change.objects.create(entry_id=rows[0][0], deleted_sound=rows[0][1], nonce=nonce)
     elif rows:
         Change.objects.bulk_create(Change(None, pk, key, nonce) for pk, key in rows)
@@ -46,4 +48,4 @@ def record(entry_ids: Iterable[Any], deleted_sounds: Iterable[Any] = ()) -> None
 
 def own_nonces() -> deque[int]:
     """Of this connection's latest changes, which it sees before they are committed."""
-    return vars(connections[database()]).setdefault("soundsearch_nonces", deque(maxlen=_REMEMBERED))
+    return _own_nonces.setdefault(connections[database()], deque(maxlen=_REMEMBERED))

@@ -1,10 +1,9 @@
 """How the app reads and writes, so that the host's own transactions never fail because of it."""
 
 import random
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -24,52 +23,50 @@ def database() -> str:
 def atomic() -> Iterator[None]:
     """A transaction for writing. On SQLite it begins with the whole lock."""
     connection = connections[database()]
-
-    def begin(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        return _lock(connection) if sql.startswith("BEGIN") else execute(sql, *rest)
-
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.execute_wrapper(begin), transaction.atomic(connection.alias):
-            yield
-    else:
-        with transaction.atomic(connection.alias):
-            yield
+    with (
+        connection.execute_wrapper(_begin_exclusively) if _needs_lock() else nullcontext(),
+        transaction.atomic(connection.alias),
+    ):
+        yield
 
 
-def _lock(connection: Any) -> None:
+def _begin_exclusively(
+    execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]
+) -> Any:
     """Begin a SQLite transaction with the whole lock, and hold no part of it while waiting.
 
     SQLite's own way of waiting keeps the write lock until the readers have left. A reader that
     then wants to write, as a save in the admin does, fails at once with "database is locked".
     """
-    raw = connection.connection
-    [milliseconds] = raw.execute("PRAGMA busy_timeout").fetchone()
+    if not sql.startswith("BEGIN"):
+        return execute(sql, params, many, context)
+
+    def run(statement: str) -> Any:
+        return execute(statement, None, False, context).fetchall()
+
+    [[milliseconds]] = run("PRAGMA busy_timeout")
     deadline, pause = time.monotonic() + milliseconds / 1000, _FIRST_PAUSE_SECONDS
-    raw.execute("PRAGMA busy_timeout = 0")
+    run("PRAGMA busy_timeout = 0")
     try:
         while True:
             try:
-                raw.execute("BEGIN EXCLUSIVE")
-                return
-            except sqlite3.OperationalError as error:
+                return run("BEGIN EXCLUSIVE")
+            except OperationalError as error:
                 if "locked" not in str(error) or time.monotonic() > deadline:
-                    raise OperationalError(str(error)) from error
+                    raise
             time.sleep(random.uniform(0.5, 1) * pause)
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
     finally:
-        raw.execute(f"PRAGMA busy_timeout = {milliseconds:d}")
+        run(f"PRAGMA busy_timeout = {milliseconds:d}")
 
 
-@contextmanager
-def _locked() -> Iterator[None]:
+def _locked() -> AbstractContextManager[None]:
     """For one statement, which needs no transaction except to take SQLite's lock."""
-    connection = connections[database()]
-    if connection.vendor != "sqlite" or not connection.get_autocommit():
-        yield
-        return
-    _lock(connection)
-    with connection.connection:  # Commits, or rolls back after an error.
-        yield
+    return atomic() if _needs_lock() else nullcontext()
+
+
+def _needs_lock() -> bool:
+    return connections[database()].vendor == "sqlite" and transaction.get_autocommit(database())
 
 
 class LockingQuerySet(models.QuerySet[_Row]):

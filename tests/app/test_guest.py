@@ -2,11 +2,12 @@
 
 import errno
 import io
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from django.core.management import call_command
 from django.db import connection, connections, transaction
+from django.db.models.signals import post_save
 from django.test import Client
 
 from demo.synthesis import wav
@@ -185,3 +186,32 @@ def test_an_export_is_given_to_a_client_that_accepts_only_its_type(library, clie
     url = f"/find/api/sounds/{sound.pk}/moments/"
     response = client.get(url, {"export": export}, HTTP_ACCEPT=accept)
     assert (response["Content-Type"].split(";")[0], b"impact" in response.content) == (accept, True)
+
+
+def test_a_receiver_of_every_save_may_open_a_transaction(library, client):
+    audited = []
+
+    def audit(sender, **kwargs):
+        with transaction.atomic():
+            audited.append(sender.__name__)
+
+    post_save.connect(audit)
+    try:
+        library.upload("Door", "door")
+        library.work()
+        assert send(client).status_code == 202
+    finally:
+        post_save.disconnect(audit)
+    assert {"Change", "QueryFile", "Analysis"} <= set(audited)
+    assert titles(search("door + impact")) == ["Door"]
+
+
+def test_a_search_inside_a_transaction_forgets_what_a_savepoint_has_undone(library):
+    kept = library.add("Kept door", "impact")
+    with transaction.atomic():
+        library.upload("New door")
+        with suppress(ZeroDivisionError), transaction.atomic():
+            library.model.objects.get(pk=kept.pk).delete()
+            raise ZeroDivisionError
+        assert search("door").count == 2
+    assert titles(search("door + impact")) == ["Kept door"]
