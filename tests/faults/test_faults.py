@@ -6,10 +6,12 @@ import subprocess
 import time
 from contextlib import suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 from django.core.management import call_command
 from django.db import connection, transaction
+from redis import Redis as RedisClient
 
 from classifier.models.model import Model, load_model
 from classifier.training.comparison import Comparison, Trial
@@ -19,7 +21,9 @@ from soundsearch.learning import candidates
 from soundsearch.models import Entry, Job, Prediction, TrainedModel
 from soundsearch.work import publishing
 from tests.faults.source import cue
+from tests.hosts import app
 from tests.hosts.plain.models import Sound
+from tests.library import Library
 from tests.servers import PostgreSQL, Worker, wait_for
 from tests.sounds import clip
 
@@ -41,11 +45,14 @@ def finish():
 
 
 def assert_classified_once(*titles):
+    """Every message is run first, so that a second result could not still be on its way."""
     finish()
-    expected = sorted(["corrected", *titles])
-    wait_for(lambda: len(cue("classified").read_text().split()) >= len(expected))
-    time.sleep(0.5)  # for a second result that should not come
-    assert sorted(cue("classified").read_text().split()) == expected
+    for running in Worker.started:
+        running.shut_down()
+    while messages := Library().messages():
+        for name, arguments, _ in messages:
+            app.tasks[name].apply(arguments, throw=True)
+    assert sorted(cue("classified").read_text().split()) == sorted(["corrected", *titles])
 
 
 def hold(library):
@@ -68,6 +75,22 @@ def test_a_second_worker_takes_over_from_one_killed_in_mid_task(library, worker)
         worker.kill()
         cue("hold").unlink()
         assert_classified_once("held")
+
+
+def test_a_second_worker_takes_over_the_messages_of_one_killed_between_two_jobs(
+    library, worker, redis
+):
+    # The worker's parent goes on prefetching for its stopped children, which take no lease.
+    children = Path(f"/proc/{worker.process.pid}/task/{worker.process.pid}/children").read_text()
+    for child in children.split():
+        os.kill(int(child), signal.SIGSTOP)
+    titles = [library.upload(f"prefetched{number}").title for number in range(4)]
+    with RedisClient.from_url(redis.url) as broker:
+        wait_for(lambda: not broker.llen("celery"))
+    worker.kill()
+    assert Job.objects.filter(published=True, attempts=0).count() == 4
+    with Worker(concurrency=1):
+        assert_classified_once(*titles)
 
 
 @pytest.mark.parametrize("fault", ["stopped", "flushed", "never answers"])
