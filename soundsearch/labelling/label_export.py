@@ -14,6 +14,7 @@ from classifier.taxonomy import LABELS
 from soundsearch.labelling.corrections import ANSWERS, REJECTED
 from soundsearch.models import Correction, Entry, Moment
 from soundsearch.sources import get_source
+from soundsearch.sources.audio_files import short_hash
 
 _COLUMNS = (
     "id",
@@ -29,6 +30,8 @@ _COLUMNS = (
 )
 _CODES = (*LABELS, REJECTED, *ANSWERS)
 _BATCH = 500
+# The stamps of format 2 have no subject.
+_STAMP = re.compile(r"r(\d{1,18})_(\d\d?)_(\w{0,8}?)_(\d+p\d+|)_(\d+p\d+|)(?:_(s\w{8}))?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -38,21 +41,25 @@ class Stamp:
     label: str
     audio: str
     times: tuple[str, ...]
+    subject: str = ""
+    """A hash of the row's id and class, which shows a copy that was made for another."""
 
     def __str__(self) -> str:
         """Nothing in it looks like a label, a number or a date to a spreadsheet or its user."""
         times = (time.replace(".", "p") for time in self.times)
-        return "_".join([f"r{self.revision}", str(_CODES.index(self.label)), self.audio, *times])
+        code = str(_CODES.index(self.label))
+        return "_".join([f"r{self.revision}", code, self.audio, *times, self.subject])
 
     @classmethod
     def parse(cls, text: str) -> "Stamp | None":
-        parts = re.fullmatch(
-            r"r(\d{1,18})_(\d\d?)_(\w{0,8}?)_(\d+p\d+|)_(\d+p\d+|)", text, re.ASCII
-        )
-        if parts is None or int(parts[2]) >= len(_CODES):
+        if (parts := _STAMP.fullmatch(text)) is None or int(parts[2]) >= len(_CODES):
             return None
         times = tuple(time.replace("p", ".") for time in parts.group(4, 5))
-        return cls(int(parts[1]), _CODES[int(parts[2])], parts[3], times)
+        return cls(int(parts[1]), _CODES[int(parts[2])], parts[3], times, parts[6] or "")
+
+
+def subject_of(key: Any, class_name: str = "") -> str:
+    return "s" + short_hash(str(key), "".join(filter(str.isalnum, class_name.casefold())))[:8]
 
 
 def times_of(span: Any) -> tuple[str, ...]:
@@ -85,12 +92,10 @@ def _corrections(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
     in_force = Correction.objects.filter(entry__in=list(entries), active=True)
     for each in in_force.select_related("site_class").order_by("pk"):
         label, entry = each.label or REJECTED, entries[each.entry_id or 0]
-        stamp = Stamp(each.pk, label, entry.audio_digest[:8], times_of(each))
-        about = [
-            each.author,
-            each.made_at.isoformat(timespec="seconds"),
-            str(each.site_class or ""),
-        ]
+        name = str(each.site_class or "")
+        subject = subject_of(entry.sound_id, name)
+        stamp = Stamp(each.pk, label, entry.audio_digest[:8], times_of(each), subject)
+        about = [each.author, each.made_at.isoformat(timespec="seconds"), name]
         rows.append((entry.pk, [*stamp.times, label, *about, "", str(stamp)]))
     return rows
 
@@ -104,7 +109,9 @@ def _predictions(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
         (entry.pk, [*times, row.label, "", "", "", f"{row.probability:.3f}", str(stamp)])
         for entry, row, times in found
         if row.label and not row.revision
-        for stamp in [Stamp(0, row.label, entry.audio_digest[:8], times)]
+        for stamp in [
+            Stamp(0, row.label, entry.audio_digest[:8], times, subject_of(entry.sound_id))
+        ]
     ]
 
 

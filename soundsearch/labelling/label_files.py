@@ -22,17 +22,17 @@ from soundsearch.labelling.corrections import (
     is_done_already,
     undo,
 )
+from soundsearch.labelling.exported_rows import Exported, Outdated
 from soundsearch.labelling.judged_audio import Audio
-from soundsearch.labelling.label_export import Stamp, times_of
+from soundsearch.labelling.label_export import times_of
 from soundsearch.labelling.moments import covers
-from soundsearch.models import Correction, Entry, Moment, SiteClass, atomic, sound_key
+from soundsearch.models import Entry, Moment, SiteClass, atomic, sound_key
 from soundsearch.sources import get_source
 from soundsearch.text import words
 from soundsearch.text.vocabulary import CLASSES
 
 MAX_BYTES = 50_000_000
 _BATCH = 500
-_NOT_DECISIONS = (Correction.Action.UNDO, Correction.Action.REPLACED, Correction.Action.RESTORED)
 
 
 class BadRows(ValueError):
@@ -65,10 +65,6 @@ class Preview(NamedTuple):
     """Rows that are left out, because the label or the audio has changed since the export."""
 
 
-class _Outdated(Exception):
-    """With no message, the row was not edited, and nobody need be told."""
-
-
 def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
     """What importing the file would change. Raises `BadRows` with every row that is wrong."""
     if len(data) > MAX_BYTES:
@@ -79,12 +75,17 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
         raise BadRows([str(error)]) from error
     changes: dict[Target, Change] = {}
     ranges: dict[int, list[Change]] = defaultdict(list)
-    problems, conflicts, outdated = [], [], 0
+    problems, conflicts, unedited = [], [], 0
     names = dict(SiteClass.objects.values_list("pk", "name"))
     classes = {words.name_stems(name): pk for pk, name in names.items()}
-    for row, entry, title in _with_entries(rows, entries):
+    for row, key, entry, title in _with_entries(rows, entries):
+        exported = None if row.problem else Exported.of(row, key, _label(row))
+        is_unedited = exported is not None and not exported.is_edited
+        if exported and is_unedited and not (entry and exported.is_from_elsewhere):
+            unedited += 1
+            continue
         try:
-            change = _change(row, entry, title, classes)
+            change = _change(row, entry, title, classes, exported)
             if pk := change.target.site_class_id:
                 change = replace(change, class_name=names[pk])
             earlier = changes.setdefault(change.target, change)
@@ -92,16 +93,15 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
                 raise ValueError(_("Line %d gives it another label.") % earlier.line)
             if earlier is change and change.target.start is not None:
                 _refuse_overlap(change, ranges[change.target.entry_id])
-        except _Outdated as reason:
-            conflicts += [on_line(row.line, f"{title}: {reason}")] if reason.args else []
-            outdated += not reason.args
-        except ValueError as error:
-            problems.append(on_line(row.line, error))
+        except (Outdated, ValueError) as error:
+            if isinstance(error, Outdated) or is_unedited:
+                conflicts.append(on_line(row.line, f"{title or row['id']}: {error}"))
+            else:
+                problems.append(on_line(row.line, error))
     if problems:
         raise BadRows(problems)
-    made = {change.line for group in ranges.values() for change in _to_make(group)}
-    new = [c for c in changes.values() if not c.is_in_force or c.line in made]
-    return Preview(new, len(changes) - len(new) + outdated, conflicts)
+    new = [change for change in changes.values() if not change.is_in_force]
+    return Preview(new, len(changes) - len(new) + unedited, conflicts)
 
 
 def apply(changes: Sequence[Change], user: Any) -> None:
@@ -133,7 +133,6 @@ def _vacate(old: Target, new: Target, user: Any, audio: Audio) -> None:
     """Remove the moment that was at the old times, unless the new one takes its place anyway."""
     if covers(new, old):
         return
-    old = replace(old, spares_inner=True)
     for correction in old.in_force():
         undo(correction, user)
     predicted = Moment.objects.filter(entry=old.entry_id, revision=0, within=None).exclude(label="")
@@ -157,15 +156,6 @@ def _length(change: Change) -> float:
     return (change.target.end or 0) - (change.target.start or 0)
 
 
-def _to_make(ranges: Sequence[Change]) -> list[Change]:
-    """A new range replaces the corrections that it covers, so the file's own are made again."""
-    made: list[Change] = []
-    for change in sorted(ranges, key=_length, reverse=True):
-        if not change.is_in_force or any(covers(other.target, change.target) for other in made):
-            made.append(change)
-    return made
-
-
 def _refuse_overlap(change: Change, earlier: list[Change]) -> None:
     """A range may lie inside another. Two that are much the same would replace each other."""
     for other in earlier:
@@ -177,7 +167,7 @@ def _refuse_overlap(change: Change, earlier: list[Change]) -> None:
 
 def _with_entries(
     rows: Sequence[Row], entries: QuerySet[Entry]
-) -> Iterator[tuple[Row, Entry | None, str]]:
+) -> Iterator[tuple[Row, Any, Entry | None, str]]:
     source = get_source()
     for start in range(0, len(rows), _BATCH):
         batch = rows[start : start + _BATCH]
@@ -185,62 +175,53 @@ def _with_entries(
         found = {entry.sound_id: entry for entry in entries.filter(sound__in=keys)}
         sounds = source.sounds().in_bulk(found)
         for row, key in zip(batch, keys, strict=True):
-            yield (row, found[key], source.title(sounds[key])) if key in sounds else (row, None, "")
+            sound = sounds.get(key)
+            yield (row, key, found[key], source.title(sound)) if sound else (row, key, None, "")
 
 
-def _change(row: Row, entry: Entry | None, title: str, classes: dict[Any, int]) -> Change:
+def _label(row: Row) -> str:
+    """A class may be given by its title, in the moderator's language."""
+    if (label := row["label"].casefold()) in CLASSES:
+        return label
+    return next((name for name, c in CLASSES.items() if str(c.title).casefold() == label), label)
+
+
+def _change(
+    row: Row, entry: Entry | None, title: str, classes: dict[Any, int], exported: Exported | None
+) -> Change:
     if row.problem:
         raise ValueError(row.problem)
+    if entry is None and exported:
+        raise Outdated(_("The sound has been deleted or hidden since the export."))
     if entry is None:
         raise ValueError(_("No sound has the id “%s”.") % row["id"])
-    if row["class"] and words.name_stems(row["class"]) not in classes:
-        raise ValueError(_("There is no class “%s”.") % row["class"])
-    target = Target(entry.pk, site_class_id=classes.get(words.name_stems(row["class"])))
-    if row["start"] or row["end"]:
-        start, end = (_seconds(row[name], entry) for name in ("start", "end"))
-        target = replace(target, start=start, end=end)
-    titles = {str(sound_class.title).casefold(): name for name, sound_class in CLASSES.items()}
-    label = row["label"].casefold()
-    label = label if label in CLASSES else titles.get(label, label)
+    target, label = _target(row, entry, classes, exported), _label(row)
     target.check(label)
     has_history = entry.revision or target.start is not None or target.site_class_id
     in_force = target.in_force() if has_history else []
     old = max(in_force, key=lambda each: times_of(each) == times_of(target), default=None)
     if old and (times_of(old), old.label or REJECTED) == (times_of(target), label):
         return Change(row.line, target, label, in_force[0].pk, title, label, old.author, True)
-    moved_from = _check_against_export(row, entry, target, label)
+    if exported:
+        exported.check_current(entry, target)
+    moved_from = exported.former(target) if exported and exported.is_moved else None
     target.check_within(entry)
     previous = (old.label or REJECTED) if old else target.label() if has_history else entry.label
     revision, author = (in_force[0].pk, old.author) if old else (0, "")
     return Change(row.line, target, label, revision, title, previous, author, moved_from=moved_from)
 
 
-def _check_against_export(row: Row, entry: Entry, target: Target, label: str) -> Target | None:
-    """Raises `_Outdated`. Returns where the moment was, if the row has moved it."""
-    if (stamp := Stamp.parse(row["stamp"]) or _stamp_by_time(row, target)) is None:
-        return None
-    is_moved = all(stamp.times) and stamp.times != times_of(target) and target.start is not None
-    was = Target(entry.pk, *map(float, stamp.times)) if is_moved else target  # type: ignore[arg-type]
-    is_edited = is_moved or label != stamp.label
-    if not (is_edited or stamp.revision):
-        raise _Outdated
-    shown = was.history().filter(pk=stamp.revision).first()
-    if shown.suspended if shown else stamp.audio not in ("", entry.audio_digest[:8]):
-        raise _Outdated(_("Its audio has been replaced since the export."))
-    in_force = replace(was, spares_inner=was.start is not None).in_force()
-    if newer := next((each for each in in_force if each.pk != stamp.revision), None):
-        message = _("%(author)s has set it to “%(label)s” since the export.")
-        facts = {"author": newer.author or _("Someone"), "label": newer.label or REJECTED}
-        raise _Outdated(*[message % facts] * is_edited)
-    return was if is_moved else None
-
-
-def _stamp_by_time(row: Row, target: Target) -> Stamp | None:
-    """Exports of format 1 have no stamp, but each row has the time of its correction."""
-    for each in target.history().exclude(action__in=_NOT_DECISIONS) if row["time"] else ():
-        if each.made_at.isoformat(timespec="seconds") == row["time"]:
-            return Stamp(each.pk, each.label or REJECTED, "", times_of(each))
-    return None
+def _target(row: Row, entry: Entry, classes: dict[Any, int], exported: Exported | None) -> Target:
+    site_class = classes.get(words.name_stems(row["class"]))
+    if exported and exported.correction:  # Its class may have been renamed since.
+        site_class = exported.correction.site_class_id
+    if row["class"] and site_class is None:
+        raise ValueError(_("There is no class “%s”.") % row["class"])
+    if not (row["start"] or row["end"]):
+        return Target(entry.pk, site_class_id=site_class)
+    start, end = (_seconds(row[name], entry) for name in ("start", "end"))
+    # The corrections of much shorter moments inside it have rows of their own, or are newer.
+    return Target(entry.pk, start, end, site_class, spares_inner=True)
 
 
 def _seconds(text: str, entry: Entry) -> float:

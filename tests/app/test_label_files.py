@@ -49,7 +49,7 @@ def test_a_moment_inside_another_survives_an_import(sounds, tmp_path, edits, lab
     (file := tmp_path / "labels.csv").write_text(text, encoding="utf-8")
     run("import", file, "--apply")
     assert [label for label, *_ in in_force()] == labels
-    assert Correction.objects.count() == (4 if edits else 2)
+    assert Correction.objects.count() == 2 + len(edits)
 
 
 def test_no_moment_can_be_made_past_the_end_that_an_import_would_refuse(sounds):
@@ -57,18 +57,93 @@ def test_no_moment_can_be_made_past_the_end_that_an_import_would_refuse(sounds):
         relabel(sounds[1], "wind", start=1999, end=2002)
 
 
-def test_an_export_imports_again_and_holds_no_formula(sounds, tmp_path):
+def test_an_export_holds_no_formula_and_restores_a_site_that_never_had_it(sounds, tmp_path):
     door, yard = sounds
-    made = [relabel(door, "impact"), relabel(yard, "rejected", start=192.25, end=194)]
+    relabel(door, "impact")
+    relabel(yard, "rejected", start=192.25, end=194)
     expected, file = in_force(), tmp_path / "labels.csv"
     run("export", file)
     assert next(csv.DictReader(io.StringIO(run("export"))))["title"] == "'=cmd|'/c calc'!A1"
     assert "would change 0 labels. 2 were in force" in run("import", file)
-    for correction in made:
-        labelling.undo(correction)
+    undo_all()
+    Correction.objects.all().delete()
     assert ("wind -> impact" in run("import", file), in_force()) == (True, [])
     run("import", file, "--apply")
     assert (in_force(), timeline(yard).moments) == (expected, [])
+    undo_all()
+    assert ("has undone it" in run("import", file, "--apply"), in_force()) == (True, [])
+
+
+def undo_all():
+    for correction in Correction.objects.filter(active=True):
+        labelling.undo(correction)
+
+
+def edited(file, change, columns=None):
+    """Rewrite an export, with `change` applied to its list of rows."""
+    rows = list(csv.DictReader(io.StringIO(run("export"))))
+    change(rows)
+    with file.open("w", newline="", encoding="utf-8") as opened:
+        writer = csv.DictWriter(opened, columns or list(rows[0]), extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)
+    return file
+
+
+@pytest.mark.parametrize("columns", [None, ["id", "start", "end", "label", "time"]])
+def test_unedited_rows_do_not_bring_back_what_a_colleague_has_undone(sounds, tmp_path, columns):
+    door, yard = sounds
+    relabel(door, "drip")
+    others = [relabel(yard, "music"), relabel(yard, "pour", start=10.125, end=12)]
+    file = edited(tmp_path / "x.csv", lambda rows: rows[0].update(label="splash"), columns)
+    for correction in others:
+        labelling.undo(correction)
+    assert "Changed 1 labels. 2 were" in run("import", file, "--apply")
+    assert in_force() == [("splash", None, None)]
+
+
+def test_an_edited_row_whose_correction_was_undone_is_a_conflict(sounds, tmp_path):
+    relabel(sounds[0], "drip")
+    file = edited(tmp_path / "x.csv", lambda rows: rows[0].update(label="splash"))
+    undo_all()
+    assert ("has undone it since" in run("import", file, "--apply"), in_force()) == (True, [])
+
+
+def test_a_deleted_sound_and_a_renamed_class_block_nothing(library, sounds, tmp_path):
+    creak = SiteClass.objects.create(name="Creak")
+    for sound in sounds:
+        target = labelling.Target(library.entry(sound).pk, site_class_id=creak.pk)
+        labelling.correct(target, "yes", None, None)
+    gone = [library.add("Gone") for _ in range(2)]
+    for sound in gone:
+        relabel(sound, "drip")
+
+    def change(rows):
+        rows[1]["label"], rows[3]["label"] = "no", "pour"
+
+    file = edited(tmp_path / "x.csv", change)
+    SiteClass.objects.update(name="Squeak")
+    for sound in gone:
+        sound.delete()
+    output = run("import", file, "--apply")
+    assert ("Changed 1 labels. 2 were" in output, output.count("deleted or hidden")) == (True, 1)
+    answers = Correction.objects.filter(site_class=creak, active=True).order_by("entry")
+    assert [answer.label for answer in answers] == ["yes", "no"]
+
+
+def test_a_row_that_was_copied_for_another_sound_is_a_new_row(sounds, tmp_path):
+    relabel(sounds[0], "drip")
+    file = edited(tmp_path / "x.csv", lambda rows: rows.append(rows[0] | {"id": sounds[1].pk}))
+    run("import", file, "--apply")
+    assert in_force() == [("drip", None, None)] * 2
+
+
+def test_an_edited_moment_spares_a_newer_correction_inside_it(sounds, tmp_path):
+    relabel(sounds[1], "wind", start=20, end=30)
+    file = edited(tmp_path / "x.csv", lambda rows: rows[0].update(label="pour"))
+    relabel(sounds[1], "drip", start=21, end=22)
+    run("import", file, "--apply")
+    assert in_force() == [("pour", 20, 30), ("drip", 21, 22)]
 
 
 @pytest.mark.parametrize(
