@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -29,7 +30,7 @@ _KEY_ROWS = dict(
     )
 )
 _REMEMBERED = 500
-_MADE, _OFFERED = "soundsearch_made", "soundsearch_offered"
+_MADE, _OFFERED = "soundsearch_steps", "soundsearch_offered_step"
 
 
 class _DecisionForm(forms.Form):
@@ -109,17 +110,8 @@ def act(request: HttpRequest) -> None:
     """Make or undo the correction that the form sent."""
     entries = review.reviewable_entries(request)
     try:
-        if (undone := request.POST.get("undo", "")).isdecimal():
-            request.session[_MADE] = [
-                pk for pk in request.session.get(_MADE, []) if str(pk) != undone
-            ]
-            mine = Correction.objects.filter(entry__in=entries, pk=undone[:18])
-            for correction in mine:
-                labelling.undo(correction, request.user)
-                message = _("Undid %(change)s on “%(title)s”.")
-                messages.success(
-                    request, message % {"change": correction, "title": _title(correction)}
-                )
+        if "undo" in request.POST:
+            _undo(request)
             return
         form = _DecisionForm(request.POST)
         if not form.is_valid():
@@ -134,34 +126,70 @@ def act(request: HttpRequest) -> None:
             made = labelling.correct(
                 target, sent["label"], request.user, sent["revision"], sent["audio"]
             )
-            remember(request, _MADE, made.pk)
+            _remember_step(request, [made.pk])
     except (labelling.Conflict, ValueError) as error:
         messages.error(request, str(error))
 
 
+def _undo(request: HttpRequest) -> None:
+    """Take back one step, which may have changed several sounds."""
+    ids = _numbers(request.POST["undo"].split(","))
+    steps = ([pk for pk in step if pk not in ids] for step in request.session.get(_MADE, []))
+    request.session[_MADE] = list(filter(None, steps))
+    undone = []
+    for correction in _reviewable_corrections(request).filter(pk__in=ids):
+        try:
+            labelling.undo(correction, request.user)
+            undone.append(correction)
+        except labelling.Conflict as error:
+            messages.error(request, f"{_title(correction)}: {error}")
+    if undone:
+        facts = {"change": undone[0], "titles": ", ".join(f"“{_title(c)}”" for c in undone)}
+        messages.success(request, _("Undid %(change)s on %(titles)s.") % facts)
+
+
 def _relabel_neighbours(request: HttpRequest) -> None:
-    ticked = [pk[:18] for pk in request.POST.getlist("neighbour") if pk.isdecimal()][
-        : neighbours.MOST
-    ]
-    saved, label = 0, request.POST["bulk"]
+    ticked, label = _numbers(request.POST.getlist("neighbour")), request.POST["bulk"]
+    made, repeated = [], 0
     for entry in review.reviewable_entries(request).filter(pk__in=ticked):
         try:
             audio = request.POST.get(f"audio-{entry.pk}", "")
-            labelling.correct(Target(entry.pk), label, request.user, 0, audio)
-            saved += 1
+            made.append(labelling.correct(Target(entry.pk), label, request.user, 0, audio).pk)
         except (labelling.Conflict, ValueError):
-            saved += is_done_already(Target(entry.pk), label, request.user)
-    message = _("Relabelled %(saved)d of %(ticked)d. The history can undo them.")
-    messages.success(request, message % {"saved": saved, "ticked": len(ticked)})
-    request.session[_OFFERED] = request.session.get(_MADE, [0])[-1:]
+            repeated += is_done_already(Target(entry.pk), label, request.user)
+    message = _("Relabelled %(saved)d of %(ticked)d.")
+    messages.success(request, message % {"saved": len(made) + repeated, "ticked": len(ticked)})
+    if made:
+        _remember_step(request, made)
+    request.session[_OFFERED] = request.session.get(_MADE, [[]])[-1:]
+
+
+def _reviewable_corrections(request: HttpRequest) -> QuerySet[Correction]:
+    return Correction.objects.filter(review.is_reviewable(request, "entry__"))
+
+
+def _numbers(texts: list[str]) -> list[int]:
+    return [int(text[:18]) for text in texts if text.isdecimal()][: neighbours.MOST]
+
+
+def _remember_step(request: HttpRequest, correction_ids: list[int]) -> None:
+    steps = [*request.session.get(_MADE, []), correction_ids]
+    while sum(map(len, steps)) > _REMEMBERED:
+        del steps[0]
+    request.session[_MADE] = steps
 
 
 def last_made(request: HttpRequest, **about: Any) -> dict[str, Any]:
-    """How many corrections this session has made, and the last of them, for its Undo button."""
-    made = request.session.get(_MADE, [])
-    mine = Correction.objects.filter(review.is_reviewable(request, "entry__"), pk__in=made, **about)
-    last = mine.order_by("pk").last()
-    return {"made": mine.count(), "last": last, "last_title": last and _title(last)}
+    """How many corrections this session has made, and its last step, for the Undo button."""
+    steps = request.session.get(_MADE, [])
+    made = [pk for step in steps for pk in step]
+    mine = _reviewable_corrections(request).filter(pk__in=made, **about)
+    if (last := mine.order_by("pk").last()) is None:
+        return {"made": 0, "last": None}
+    step = next(step for step in steps if last.pk in step)
+    title = _("%d sounds") % len(step) if step[1:] else _title(last)
+    ids = ",".join(map(str, step))
+    return {"made": mine.count(), "last": last, "last_title": title, "last_ids": ids}
 
 
 def _title(correction: Correction) -> str:
@@ -169,7 +197,7 @@ def _title(correction: Correction) -> str:
 
 
 def _offer(request: HttpRequest, last: Correction | None) -> list[tuple[Entry, Any]]:
-    if last is None or request.session.get(_OFFERED) == [last.pk]:
+    if last is None or any(last.pk in step for step in request.session.get(_OFFERED, [])):
         return []
     entries = neighbours.same_mistake(last, request)
     results = results_by_hit(list(map(Hit.of, entries)))

@@ -2,72 +2,24 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import ngettext
 
 from soundsearch import labelling
 from soundsearch.admin import queue
 from soundsearch.admin.base import ModeratorAdmin
-from soundsearch.labelling import review
+from soundsearch.admin.class_form import ClassForm
 from soundsearch.labelling.label_files import BadRows
-from soundsearch.models import Correction, Entry, Membership, SiteClass, atomic, changes, sound_key
+from soundsearch.models import Correction, Entry, SiteClass
 from soundsearch.retrieval import SearchUnavailable
 from soundsearch.retrieval.results import load_results
 from soundsearch.teaching import class_files, previews, publishing
 from soundsearch.teaching.scorers import CannotTeach
-
-_MOST_EXAMPLES = 100
-
-
-class ClassForm(forms.ModelForm):  # type: ignore[type-arg]
-    examples = forms.CharField(
-        label=gettext_lazy("Example sounds"),
-        required=False,
-        help_text=gettext_lazy("Their ids, with commas or spaces. Each counts as a yes."),
-    )
-
-    class Meta:
-        model = SiteClass
-        fields = ("name", "phrase", "tag")
-
-    def __init__(self, request: HttpRequest, instance: SiteClass | None = None) -> None:
-        super().__init__(request.POST if "phrase" in request.POST else None, instance=instance)
-        self._request = request
-
-    def clean_name(self) -> str:
-        others = list(SiteClass.objects.exclude(pk=self.instance.pk).values_list("name", flat=True))
-        if len(others) >= class_files.MAX_CLASSES:
-            raise forms.ValidationError(_("A site can have at most %d classes.") % len(others))
-        if problem := class_files.name_problem(self.cleaned_data["name"], others):
-            raise forms.ValidationError(problem)
-        return self.cleaned_data["name"]
-
-    def clean_examples(self) -> list[Entry]:
-        if len(ids := self.cleaned_data["examples"].replace(",", " ").split()) > _MOST_EXAMPLES:
-            raise forms.ValidationError(_("Give at most %d ids.") % _MOST_EXAMPLES)
-        keys = {text: sound_key(text) for text in ids}
-        entries = review.reviewable_entries(self._request).filter(sound__in=list(keys.values()))
-        found = {entry.sound_id: entry for entry in entries}
-        if missing := [text for text, key in keys.items() if key not in found]:
-            raise forms.ValidationError(_("No sound has the id “%s”.") % missing[0])
-        return list(found.values())
-
-    def store(self) -> SiteClass:
-        with atomic():
-            self.instance.save(update_fields=self.Meta.fields if self.instance.pk else None)
-            if "name" in self.changed_data:  # An export gives each member its classes by name.
-                members = Membership.objects.filter(site_class=self.instance)
-                changes.record(members.values_list("entry", flat=True).distinct())
-        for entry in self.cleaned_data["examples"]:
-            target = labelling.Target(entry.pk, site_class_id=self.instance.pk)
-            labelling.correct(target, "yes", self._request.user, None)
-        return self.instance
 
 
 class SiteClassAdmin(ModeratorAdmin):
@@ -135,9 +87,14 @@ class SiteClassAdmin(ModeratorAdmin):
 
 def _act(request: HttpRequest, site_class: SiteClass, form: ClassForm, skipped: str) -> None:
     if form.is_bound:
-        form.store()
+        try:
+            form.store()
+        except labelling.Conflict as error:
+            messages.error(request, str(error))
     elif request.POST.get("skip", "").isdecimal():
         queue.remember(request, skipped, int(request.POST["skip"][:18]))
+    elif "publish" in request.POST and site_class.withdrawn and not request.POST["publish"]:
+        messages.error(request, _("The class has meanwhile been withdrawn. Nothing was changed."))
     elif "publish" in request.POST:
         publishing.publish(site_class)
         messages.success(request, _("Published. On a large library, workers finish the job."))
@@ -159,5 +116,6 @@ def _act_on_all(request: HttpRequest) -> None:
         message = _("Added %(new)d classes. %(known)d were there already.")
         messages.success(request, message % {"new": new, "known": known})
     elif "publish" in request.POST:
-        publishing.publish_all()
-        messages.success(request, _("Workers are publishing the classes."))
+        count = publishing.publish_drafts()
+        message = ngettext("Publishing %d draft.", "Publishing %d drafts.", count)
+        messages.success(request, message % count)

@@ -28,18 +28,25 @@ def update(entry_ids: Sequence[int], classes: Sequence[SiteClass] | None = None)
         classes = list(SiteClass.objects.using(database()).filter(published=True))
     if not classes:
         return
-    stored = Membership.objects.using(database()).filter(
-        entry__in=id_list(entry_ids), site_class__in=classes
-    )
-    known = {row[1:]: row[0] for row in stored.values_list("pk", "site_class", "entry", "moment")}
-    wanted = _members(entry_ids, [each for each in classes if each.published])
-    new, gone = wanted - known.keys(), known.keys() - wanted
+    new, gone = differences(entry_ids, classes)
     if gone:
-        Membership.objects.filter(pk__in=id_list(known[member] for member in gone)).delete()
+        Membership.objects.filter(pk__in=id_list(gone.values())).delete()
     Membership.objects.bulk_create(
         Membership(site_class_id=c, entry_id=e, moment_id=m) for c, e, m in new
     )
-    changes.record(sorted({entry for _, entry, _ in new | gone}))
+    changes.record(sorted({entry for _, entry, _ in (*new, *gone)}))
+
+
+def differences(
+    entry_ids: Sequence[int], classes: Sequence[SiteClass]
+) -> tuple[set[Member], dict[Member, int]]:
+    """The memberships that are missing, and those that are too many, each with its row's id."""
+    stored = Membership.objects.using(database()).filter(
+        entry__in=id_list(entry_ids), site_class__in=id_list(each.pk for each in classes)
+    )
+    known = {row[1:]: row[0] for row in stored.values_list("pk", "site_class", "entry", "moment")}
+    wanted = _members(entry_ids, [each for each in classes if each.published])
+    return wanted - known.keys(), {member: known[member] for member in known.keys() - wanted}
 
 
 def _members(entry_ids: Sequence[int], classes: list[SiteClass]) -> set[Member]:
@@ -61,11 +68,8 @@ def _members(entry_ids: Sequence[int], classes: list[SiteClass]) -> set[Member]:
             entry, recording, moment, _ = rows[row]
             found.add((scored[column].pk, entry or recording, moment))
     answers = Correction.objects.using(database()).filter(
-        entry__in=id_list(entry_ids), site_class__in=classes, active=True
+        entry__in=id_list(entry_ids), site_class__in=id_list(c.pk for c in classes), active=True
     )
-    for site_class, entry, label in answers.values_list("site_class", "entry", "label"):
-        if label == "yes":
-            found.add((site_class, entry, None))
-        else:
-            found = {member for member in found if member[:2] != (site_class, entry)}
-    return found
+    given = {row[:2]: row[2] for row in answers.values_list("site_class", "entry", "label")}
+    confirmed = {(*pair, None) for pair, label in given.items() if label == "yes"}
+    return {member for member in found if given.get(member[:2]) != "no"} | confirmed

@@ -14,6 +14,7 @@ from classifier.models.similarity import load_space
 from classifier.segmentation import moments as found
 from classifier.segmentation.moments import LONG_SECONDS
 from soundsearch.engines import pgvector
+from soundsearch.labelling import memberships
 from soundsearch.labelling.effective_label import below_certainty
 from soundsearch.models import (
     HALVES,
@@ -110,6 +111,7 @@ def apply_corrections(entry_id: int) -> None:
     _rank(moments)
     changed = [m for m in moments if before.get(m.pk) != (m.label, m.probability, m.rank)]
     Moment.objects.bulk_update(changed, ["label", "probability", "rank"], batch_size=200)
+    memberships.update([entry_id])  # A correction's row is new, and has no class yet.
     changes.record([entry_id])
 
 

@@ -49,6 +49,14 @@ def model_for(encoder_key: str) -> Model:
     return active if is_usable else light_model()
 
 
+def model_with_id(model_id: str, features: str) -> Model | None:
+    """The base model or one of the site's, if it is still there and takes these features."""
+    if (base := base_model()).id == model_id:
+        return base if base.features == features else None
+    own = TrainedModel.objects.using(database()).filter(fingerprint=model_id, feature_key=features)
+    return _first(own)
+
+
 def _activated(feature_keys: set[str]) -> QuerySet[TrainedModel]:
     models = TrainedModel.objects.using(database()).filter(feature_key__in=feature_keys)
     return models.exclude(activated_at=None).order_by("-activated_at").defer("data", "trained_on")

@@ -6,22 +6,16 @@ from itertools import accumulate
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from classifier.models.model import Model
-from classifier.taxonomy import GAVER_EVENTS, LABELS
 from soundsearch.labelling import effective_label
-from soundsearch.labelling.moments import NO_PARENT, apply_corrections
 from soundsearch.learning.active_model import active_model, light_model
+from soundsearch.learning.moment_rescoring import rescore_moments
 from soundsearch.learning.stored_features import features_of, has_features
 from soundsearch.models import (
-    HALVES,
-    Analysis,
-    Moment,
     Prediction,
     atomic,
     changes,
     database,
     let_others_write,
-    unpacked,
 )
 from soundsearch.work import publishing
 from soundsearch.work.slices import run_slice
@@ -65,6 +59,7 @@ def rescore(entry_ids: Sequence[int]) -> None:
     models, left = (active_model(), light_model()), set(entry_ids)
     with atomic():
         effective_label.lock(entry_ids)
+        rescore_moments(entry_ids, models[0])
         rows = []
         for model in models:
             if features := features_of(list(left), model.features):
@@ -77,27 +72,3 @@ def rescore(entry_ids: Sequence[int]) -> None:
         )
         effective_label.update([row.pk for row in rows], log=False)
         changes.record(row.pk for row in rows)  # An export has even a corrected sound's guesses.
-        _rescore_moments(entry_ids, models[0])
-
-
-def _rescore_moments(entry_ids: Sequence[int], model: Model) -> None:
-    """Their times stay. One that now sounds like no event keeps its likeliest, at a low chance."""
-    analyses = Analysis.objects.using(database()).filter(
-        pk__in=entry_ids, encoder_key=model.features
-    )
-    is_event = np.isin(LABELS, GAVER_EVENTS)
-    for pk in list(analyses.exclude(segmentation="").values_list("pk", flat=True)):
-        data = analyses.values_list("moment_features", flat=True).get(pk=pk)
-        if not len(features := unpacked(data, HALVES).reshape(-1, model.kind.width)):
-            continue
-        chances = model.label_probabilities(features)
-        rows = Moment.objects.using(database()).filter(entry=pk, feature_row__isnull=False)
-        moments = list(rows.only("feature_row", "within"))
-        for moment in moments:
-            own = chances[moment.feature_row] * (1 if moment.within == NO_PARENT else is_event)
-            moment.predicted = LABELS[own.argmax()]
-            moment.probability = effective_label.below_certainty(float(own.max()))
-            moment.predicted_probability = moment.probability
-        changed = ["predicted", "probability", "predicted_probability"]
-        Moment.objects.bulk_update(moments, changed, batch_size=200)
-        apply_corrections(pk)

@@ -32,6 +32,8 @@ class Analysis(Row):
     """Empty until an encoder has heard the sound."""
     encoder_features = models.BinaryField(default=b"")
     moment_features = models.BinaryField(default=b"")
+    moments_model = models.CharField(max_length=16, blank=True, default="")
+    """The model that the moments were segmented with. Empty until they are first re-scored."""
 
     class Meta:
         default_permissions = ()

@@ -94,6 +94,9 @@ class Moment(Labelled):
     """1 for the recording's likeliest moment of this event. None keeps it out of search."""
     peaks = models.BinaryField()
     predicted_probability = models.FloatField(null=True, blank=True)
+    original_label = models.CharField(max_length=16, blank=True, default="")
+    original_probability = models.FloatField(null=True, blank=True)
+    """What the segmentation gave, kept from the first re-scoring on."""
     within = models.FloatField(null=True, blank=True)
     """Set for an excerpt, which only search shows: the length of the moment that it is part of."""
     feature_row = models.IntegerField(null=True, blank=True)

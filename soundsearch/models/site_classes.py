@@ -16,6 +16,8 @@ class SiteClass(Row):
         _("tag"), max_length=100, blank=True, help_text=_("One of the site's, to learn from.")
     )
     published = models.BooleanField(_("published"), default=False)
+    withdrawn = models.BooleanField(default=False)
+    """Unlike a draft, a withdrawn class is published again only from its own page."""
     space = models.CharField(max_length=16, blank=True)
     applied = models.BinaryField(default=b"")
     """The scorer that the memberships follow, in that space: its direction, then its threshold."""

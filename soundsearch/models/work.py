@@ -48,8 +48,7 @@ class QueryFile(Row):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     sender = models.CharField(max_length=64)
-    address = models.CharField(max_length=64)
-    """Like `sender`, a keyed hash. It serves the rate limit."""
+    """A keyed hash of the user or the cookie."""
     sent_at = models.DateTimeField(default=timezone.now, db_index=True)
     announced = models.BooleanField(default=True)
     taken_at = models.DateTimeField(null=True, blank=True)

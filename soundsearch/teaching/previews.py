@@ -10,6 +10,8 @@ from soundsearch.engines import Index, schema
 from soundsearch.engines.base import Ranked, VectorQuery
 from soundsearch.engines.conditions import Among, Flag, Not, Scored, all_of
 from soundsearch.models import SiteClass, packed
+from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.filters import filters_of
 from soundsearch.retrieval.listing import Listing
 from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.searching import searching
@@ -28,6 +30,8 @@ class Preview:
     scorer: Scorer
     answers: Answers
     size: int
+    """The number of whole sounds."""
+    moments: int
     is_approximate: bool
     precision: float | None
     best: list[Hit]
@@ -45,6 +49,8 @@ def preview(site_class: SiteClass, request: HttpRequest, skipped: list[int]) -> 
         near = index.vectors.nearest(_SOUNDS, query, _SCORED)
         ranked = Listing(index.items, viewer, near, ((near,),), len(near)).results()
         is_large = len(near) >= _SCORED and near.scores.min() >= scorer.threshold
+        refused = np.array([pk for pk, is_yes in answers.entries.items() if not is_yes], np.int64)
+        moments, has_more_moments = _moments(index, viewer, query, scorer, refused)
         counted, scale = _sample(index, viewer, query) if is_large else (ranked.items, 1.0)
     # A whole sound's id is its entry's.
     is_open = ~np.isin(counted.ids, list(answers.entries))
@@ -53,18 +59,33 @@ def preview(site_class: SiteClass, request: HttpRequest, skipped: list[int]) -> 
     size, precision = scale * len(members) + confirmed, None
     if len(answers.entries) >= LEAST_ANSWERS and size:
         precision = (scale * scorer.probabilities(members).sum() + confirmed) / size
-    refused = [pk for pk, is_yes in answers.entries.items() if not is_yes]
     is_listed = (ranked.items.scores >= scorer.threshold) & ~np.isin(ranked.entries, refused)
     return Preview(
         scorer,
         answers,
         round(size),
-        is_large,
+        len(moments),
+        is_large or has_more_moments,
         precision,
-        list(map(Hit, ranked.entries[is_listed][:_SHOWN].tolist())),
+        [*map(Hit, ranked.entries[is_listed][:_SHOWN].tolist()), *moments[: _SHOWN // 2]],
         _question(ranked[~np.isin(ranked.entries, [*answers.entries, *skipped])], scorer, answers),
-        site_class.published and bytes(site_class.applied) == packed(scorer.numbers()),
+        site_class.published
+        and site_class.applied_up_to is None
+        and bytes(site_class.applied) == packed(scorer.numbers()),
     )
+
+
+def _moments(
+    index: Index, viewer: Viewer, query: VectorQuery, scorer: Scorer, refused: np.ndarray
+) -> tuple[list[Hit], bool]:
+    """Those that a search would list, the surest first, and whether there are yet more."""
+    usual = filters_of(Criteria(), None).values()
+    wanted = all_of(Flag(schema.MOMENT), Flag(schema.LIKELY), Not(Among(schema.ENTRY, refused)))
+    near = index.vectors.nearest(all_of(wanted, *usual), query, _SCORED)
+    near = near[near.scores >= scorer.threshold]
+    listed = Listing(index.items, viewer, near, ((near,),), max(len(near), 1)).results()
+    pairs = zip(listed.entries.tolist(), listed.items.ids.tolist(), strict=True)
+    return [Hit(entry, -pk) for entry, pk in pairs], len(near) >= _SCORED
 
 
 def _question(open_: Ranked, scorer: Scorer, answers: Answers) -> Hit | None:

@@ -16,9 +16,9 @@ document.addEventListener(
     if (event.target.closest("input:not([type=checkbox]), select, textarea")) return;
     const key = keyOf(event);
     const control = event.target.closest("a, button, input, [role=slider]");
-    // A click on Play leaves the focus there, and Enter must still confirm.
-    const isPlayer = control?.closest(".ss-review .ss-player");
-    if (control && (key === " " || (key === "enter" && !isPlayer))) return;
+    // A click on Play or on a tick box leaves the focus there, and Enter must still confirm.
+    const ownsEnter = control && !control.closest(".ss-review .ss-player, [type=checkbox]");
+    if ((control && key === " ") || (ownsEnter && key === "enter")) return;
     const button = [...document.querySelectorAll("[data-key]")].find((b) => b.dataset.key === key);
     if (key === " ") play();
     else if (button) button.click();
