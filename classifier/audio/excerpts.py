@@ -1,6 +1,5 @@
 """Cut stretches out of a file, to the sample, as WAV."""
 
-import io
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -21,7 +20,15 @@ class Cutter:
         self._block = np.zeros((0, stream.channels), np.float32)
         self._position = round(stream.skipped * stream.rate)
 
-    def write(self, start: float, end: float, target: IO[bytes], *, playable: bool = False) -> int:
+    def write(
+        self,
+        start: float,
+        end: float,
+        target: IO[bytes],
+        *,
+        playable: bool = False,
+        max_bytes: float = np.inf,
+    ) -> int:
         """Returns the number of samples.
 
         A source of up to 16 bits gives 16 bits and any other gives floats, so no sample changes.
@@ -41,6 +48,9 @@ class Cutter:
                 frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(packed), "flt", layout)
                 frame.sample_rate, samples = stream.rate, samples + len(part)
                 output.mux(track.encode(frame))
+                # Only the samples tell how long a file is, since headers lie.
+                if target.tell() > max_bytes:
+                    raise AudioTooLong(f"The excerpt would be larger than {max_bytes / 1e6:g} MB.")
             output.mux(track.encode(None))
         return samples
 
@@ -54,13 +64,18 @@ class Cutter:
             self._block, self._position = following, self._position + len(self._block)
 
 
-def excerpt(
-    file: AudioFile, start: float, end: float, *, playable: bool, max_bytes: float = np.inf
-) -> bytes:
-    """Empty if the file ends before `start`. Raises `AudioTooLong` if it would pass `max_bytes`."""
-    target = io.BytesIO()
+def write_excerpt(
+    file: AudioFile,
+    start: float,
+    end: float,
+    target: IO[bytes],
+    *,
+    playable: bool,
+    max_bytes: float = np.inf,
+) -> int:
+    """Returns the number of samples, which is 0 if the file ends before `start`.
+
+    Raises `AudioTooLong` if the excerpt would be larger than `max_bytes`.
+    """
     with open_audio(file, max_seconds=np.inf, near=start) as stream:
-        if not playable and (end - start) * stream.rate * stream.channels * 4 > max_bytes:
-            raise AudioTooLong(f"The excerpt would be larger than {max_bytes / 1e6:g} MB.")
-        samples = Cutter(stream).write(start, end, target, playable=playable)
-    return target.getvalue() if samples else b""
+        return Cutter(stream).write(start, end, target, playable=playable, max_bytes=max_bytes)

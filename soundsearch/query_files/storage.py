@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from soundsearch.conf import options
 from soundsearch.models import QueryFile, State, after_commit, database
-from soundsearch.query_files import throttle
+from soundsearch.query_files import throttles
 from soundsearch.query_files.senders import LIFETIME, ensure_sender, identities
 from soundsearch.sources.fields import as_keyword
 from soundsearch.work import publishing
@@ -39,20 +39,17 @@ def submit(file: IO[bytes], request: HttpRequest | None) -> QueryFile:
     """Hand a file to the workers. Pass the response to `remember_sender` afterwards."""
     purge()
     limits, files = options(), QueryFile.objects.using(database())
-    address = throttle.address_of(request)
-    if throttle.is_over_limit(address):
-        message = _("You can search by %d files a minute. Please wait a moment.")
-        raise Refused(message % limits.EXAMPLES_PER_MINUTE, 429)
     if files.filter(state=State.PENDING).count() >= MAX_WAITING:
         raise Refused(_("Too many files are waiting for a worker. Please try again later."), 503)
     limit = round(limits.EXAMPLE_MAX_MEGABYTES * 1e6)
     audio = file.read(limit + 1)
     if len(audio) > limit:
         raise Refused(_("The file is larger than %g MB.") % limits.EXAMPLE_MAX_MEGABYTES, 413)
+    if not throttles.allows(request, "examples", limits.EXAMPLES_PER_MINUTE):
+        message = _("You can search by %d files a minute. Please wait a moment.")
+        raise Refused(message % limits.EXAMPLES_PER_MINUTE, 429)
     name = as_keyword(os.path.basename(str(getattr(file, "name", None) or "")))[:200]
-    query_file = files.create(
-        sender=ensure_sender(request), address=address, audio=audio, name=name
-    )
+    query_file = files.create(sender=ensure_sender(request), audio=audio, name=name)
     after_commit(partial(_announce, query_file))
     return query_file
 

@@ -1,26 +1,27 @@
 """Cut a stretch from a sound's original file, for a viewer who may have it."""
 
+import io
 import math
-import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
 from threading import Lock
-from typing import Any
+from typing import IO, Any
 
 from cachetools import LRUCache
-from django.core.cache import cache
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.errors import AudioTooLong, UnreadableAudio
 from soundsearch.conf import options
 from soundsearch.models import Entry, sound_key
-from soundsearch.query_files import throttle
+from soundsearch.query_files import throttles
 from soundsearch.retrieval.errors import NoSuchExample, Refused, SearchError
 from soundsearch.sources import audio_files, get_source
 
 MAX_SECONDS = 120
-_MAX_BYTES = 100e6
+# Two minutes of stereo at 192 kHz take 184 MB. An excerpt goes to disk beyond the second size.
+_MAX_BYTES, _BYTES_IN_MEMORY = 400e6, 4_000_000
 _recent: LRUCache[str, bytes] = LRUCache(32_000_000, len)
 _lock = Lock()
 
@@ -45,7 +46,7 @@ class Excerpt:
         first = _seconds("start", start or "0")
         length = Entry.objects.filter(sound=sound.pk).values_list("duration", flat=True).first()
         last = _seconds("end", end) if end else first + MAX_SECONDS
-        if not first < last <= first + MAX_SECONDS:
+        if not 0 < round(last - first, 6) <= MAX_SECONDS:
             raise SearchError("end", _("Give an end at most %d s after the start.") % MAX_SECONDS)
         if first >= (length or options().MAX_AUDIO_SECONDS):
             raise SearchError("start", _("The sound is not that long."))
@@ -54,24 +55,31 @@ class Excerpt:
         )
         return cls(sound, first, last, playable, version)
 
-    def wav(self, request: HttpRequest) -> bytes:
+    def wav(self, request: HttpRequest) -> IO[bytes]:
+        """An open file, which the caller closes."""
         with _lock:
-            data = _recent.get(self.version)
-        if data is None:
-            _count_against_limit(request)
-            data = self._cut()
-            with _lock, suppress(ValueError):  # One larger than the whole cache is not kept.
-                _recent[self.version] = data
-        return data
+            if (data := _recent.get(self.version)) is not None:
+                return io.BytesIO(data)
+        if not throttles.allows(request, "excerpts", options().EXCERPTS_PER_MINUTE):
+            raise Refused(_("Too many excerpts in a minute. Please wait a moment."), 429)
+        with ExitStack() as unless_cut:
+            target = unless_cut.enter_context(SpooledTemporaryFile(_BYTES_IN_MEMORY))
+            self._cut(target)
+            unless_cut.pop_all()
+        if target.seek(0, io.SEEK_END) <= _BYTES_IN_MEMORY:
+            target.seek(0)
+            with _lock:
+                _recent[self.version] = target.read()
+        return target
 
-    def _cut(self) -> bytes:
+    def _cut(self, target: IO[bytes]) -> None:
         # A web process loads the decoder only for its first excerpt.
-        from classifier.audio.excerpts import excerpt
+        from classifier.audio.excerpts import write_excerpt
 
         try:
             with audio_files.opened(self.sound, get_source()) as file:
-                data = excerpt(
-                    file, self.start, self.end, playable=self.playable, max_bytes=_MAX_BYTES
+                samples = write_excerpt(
+                    file, self.start, self.end, target, playable=self.playable, max_bytes=_MAX_BYTES
                 )
         except AudioTooLong as error:
             raise SearchError("end", str(error)) from error
@@ -79,9 +87,8 @@ class Excerpt:
             raise Refused(_("The sound's file cannot be decoded."), 409) from error
         except audio_files.StorageError as error:
             raise Refused(_("The sound's file cannot be read just now."), 503) from error
-        if not data:
+        if not samples:
             raise SearchError("start", _("The sound is not that long."))
-        return data
 
 
 def _seconds(name: str, text: str) -> float:
@@ -89,13 +96,3 @@ def _seconds(name: str, text: str) -> float:
         if 0 <= float(text) < math.inf:
             return float(text)
     raise SearchError(name, _("Give a number of seconds."))
-
-
-def _count_against_limit(request: HttpRequest) -> None:
-    key = f"soundsearch.excerpts.{throttle.address_of(request)}.{int(time.time() // 60)}"
-    cache.add(key, 0, 120)
-    count = 0
-    with suppress(ValueError):  # A cache that keeps nothing has nothing to add to.
-        count = cache.incr(key)
-    if count > options().EXCERPTS_PER_MINUTE:
-        raise Refused(_("Too many excerpts in a minute. Please wait a moment."), 429)

@@ -1,9 +1,9 @@
 import io
+import tracemalloc
 
 import numpy as np
 import pytest
 import soundfile
-from django.core.cache import cache
 
 from demo.synthesis import RATE
 from soundsearch.sources import SoundSource, get_source
@@ -13,7 +13,6 @@ from tests.sounds import encode, scene
 @pytest.fixture
 def url(library, monkeypatch):
     monkeypatch.setattr(type(get_source()), "allows_excerpts", lambda self, sound: True)
-    cache.clear()
     sound = library.upload("Hall", encode(scene(6, (3, "door")), "flac", "flac"))
     return f"/find/api/sounds/{sound.pk}/excerpt/"
 
@@ -50,5 +49,53 @@ def test_a_site_that_plays_previews_gives_no_part_of_an_original(library, client
 
 def test_new_excerpts_are_throttled(url, client, configure):
     configure(EXCERPTS_PER_MINUTE=1)
-    # Three, in case the minute turns.
-    assert 429 in [client.get(url, {"end": end}).status_code for end in (1.1, 1.2, 1.3)]
+    assert [client.get(url, {"end": end}).status_code for end in (1.1, 1.1, 1.2)] == [200, 200, 429]
+
+
+def test_the_longest_excerpt_is_not_refused_by_a_rounding_error(library, url, client):
+    library.replace_audio(library.model.objects.get(), encode(scene(18), "flac", "flac"))
+    for times in ({"start": 16.08, "end": 136.08}, {"start": 16.08}):
+        assert client.get(url, times).status_code == 200
+
+
+def test_a_short_file_at_a_high_rate_is_not_too_large(library, url, client):
+    stereo = np.stack([scene(1)] * 2, axis=1)
+    audio = encode(stereo, "wav", "pcm_s24le", rate=192_000, layout="stereo")
+    library.replace_audio(library.model.objects.get(), audio)
+    facts = soundfile.info(io.BytesIO(client.get(url, {"export": "wav"}).getvalue()))
+    assert (facts.samplerate, round(facts.duration, 2)) == (192_000, 1)
+
+
+def test_an_excerpt_past_the_limit_is_refused(url, client, monkeypatch):
+    monkeypatch.setattr("soundsearch.retrieval.excerpts._MAX_BYTES", 100_000)
+    assert "larger than 0.1 MB" in client.get(url, {"export": "wav"}).json()["end"][0]
+
+
+def test_a_large_export_is_never_whole_in_memory(library, url, client):
+    stereo = np.stack([scene(40)] * 2, axis=1)
+    audio = encode(stereo, "wav", "pcm_s24le", rate=96_000, layout="stereo")
+    library.replace_audio(library.model.objects.get(), audio)
+    client.get(url, {"end": 1})  # This imports the decoder.
+    tracemalloc.start()
+    try:
+        size = sum(map(len, client.get(url, {"export": "wav"})))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < size / 2 > 15e6
+
+
+def test_ranges_and_conditions(url, client):
+    whole = client.get(url)
+    tag, data = whole["ETag"], whole.getvalue()
+    for headers, status, expected in [
+        ({"Range": "bytes=10-19"}, 206, data[10:20]),
+        ({"Range": "bytes=-5"}, 206, data[-5:]),
+        ({"Range": "bytes=10-", "If-Range": tag}, 206, data[10:]),
+        ({"Range": "bytes=10-", "If-Range": '"another"'}, 200, data),
+        ({"Range": f"bytes={len(data)}-"}, 416, b""),
+        ({"If-None-Match": tag}, 304, b""),
+        ({"If-Match": '"another"'}, 412, b""),
+    ]:
+        response = client.get(url, headers=headers)
+        assert (response.status_code, response.getvalue() == expected) == (status, True), headers

@@ -6,10 +6,15 @@ import soundfile
 from scipy.signal import correlate
 
 from classifier.audio.decoding import open_audio
-from classifier.audio.excerpts import excerpt
+from classifier.audio.excerpts import write_excerpt
 from classifier.training.augmentation import coloured_noise
 from demo.synthesis import RATE
 from tests.sounds import encode
+
+
+def excerpt(file, start, end, **options):
+    target = io.BytesIO()
+    return target.getvalue() if write_excerpt(file, start, end, target, **options) else b""
 
 
 def uneven_noise(seconds):
