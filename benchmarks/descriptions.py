@@ -1,4 +1,4 @@
-"""Search by description through the API, on `esc50` under its real titles; and suggested tags."""
+"""Search by description through the API, on `esc50` under its real titles."""
 
 import sys
 from collections import Counter
@@ -10,7 +10,7 @@ from benchmarks import SOUNDS, report, thinned
 from benchmarks.phrases import ABSENT, EVERYDAY
 from benchmarks.site import add_clips, temporary_site
 from benchmarks.timing import ask
-from classifier.training.dataset import Clip, read_dataset, read_manifest
+from classifier.training.dataset import Clip, read_dataset
 
 
 def listed(query: str, **parameters: Any) -> list[int]:
@@ -80,36 +80,6 @@ def reranked(clips: list[Clip]) -> dict[str, dict[str, float]]:
     return {"mean average precision": {"as given": given, "reranked": ours}}
 
 
-def tags() -> None:
-    """Each upload's own tags are taken away, and its author's other sounds are never consulted."""
-    import soundsearch
-    from tests.hosts.freesound import library
-    from tests.hosts.freesound.models import Sound
-
-    uploads = thinned(read_manifest(SOUNDS / "uploads"), 40)
-    clips = [Clip(path, "", row["author"], details=row.cells) for path, row in uploads]
-    add_clips(clips, tags=True)
-    own = [set(clip.details["tags"].lower().split(";")) for clip in clips]
-    right: dict[str, list[float]] = {"suggested": [], "the most common tags": []}
-    for number, clip in enumerate(clips):
-        sound = Sound.objects.get(pk=number + 1)
-        library.set_tags(sound, [])
-        right["suggested"].append(
-            len(own[number] & set(soundsearch.suggest_tags(sound, count=5))) / 5
-        )
-        library.set_tags(sound, clip.details["tags"].split(";"))
-        others = Counter(
-            t for c, each in zip(clips, own, strict=True) if c.group != clip.group for t in each
-        )
-        right["the most common tags"].append(
-            sum(t in own[number] for t, _ in others.most_common(5)) / 5
-        )
-    report(
-        f"{len(clips)} uploads", {name: {"precision at 5": np.mean(r)} for name, r in right.items()}
-    )
-
-
 if __name__ == "__main__":
-    _, part, *arguments = sys.argv
     with temporary_site():
-        {"search": search, "tags": tags}[part](*arguments)
+        search(*sys.argv[1:])

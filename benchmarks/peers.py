@@ -1,14 +1,10 @@
 """The same words through the first release, django-watson and PostgreSQL's own text search."""
 
-import io
 import json
 import os
 import subprocess
 import sys
-import tarfile
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from django.apps import apps
@@ -18,6 +14,7 @@ from django.db import connection
 
 from benchmarks import SOUNDS, TINY, report
 from benchmarks.queries import Cases
+from benchmarks.releases import checkout
 from benchmarks.timing import milliseconds
 
 RELEASE = "e55f124"
@@ -60,14 +57,12 @@ def compare(ours: dict[str, dict[str, float]], cases: Cases, sounds: int) -> Non
 
 def released(cases: Cases, sounds: int) -> dict[str, dict[str, float]]:
     """It fills its own site, whose host is the simpler, from the same titles and tags."""
-    source = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(source)) as files:
-        files.extractall(folder, filter="data")
+    with checkout(RELEASE) as folder:
         output = subprocess.check_output(
             [sys.executable, "-c", _IN_THE_RELEASE],
             input=json.dumps([connection.vendor, sounds, cases]).encode(),
             cwd=folder,
-            env={**os.environ, "SOUNDS": str(SOUNDS.resolve()), "PYTHONPATH": folder},
+            env={**os.environ, "SOUNDS": str(SOUNDS.resolve()), "PYTHONPATH": str(folder)},
         )
     return json.loads(output)
 

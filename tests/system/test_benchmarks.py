@@ -9,8 +9,7 @@ import pytest
 from tests import needs
 
 RUNS = [
-    "descriptions search",
-    "descriptions tags",
+    "descriptions",
     "descriptors",
     "interfaces files",
     "interfaces library",
