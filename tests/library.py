@@ -2,6 +2,7 @@
 
 import io
 import os
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -115,7 +116,10 @@ class Library:
         """Take what is in the broker: (task name, arguments, whether it is for later)."""
         with app.connection_for_write() as connection:
             queue = connection.SimpleQueue(settings.SOUNDSEARCH.get("QUEUE", "celery"), no_ack=True)
-            taken = [queue.get_nowait() for _ in range(queue.qsize())]
+            taken = []
+            with suppress(queue.Empty):
+                while True:
+                    taken.append(queue.get_nowait())
         return [(m.headers["task"], m.payload[0], bool(m.headers["eta"])) for m in taken]
 
     def work(self):

@@ -1,14 +1,22 @@
 """Limit how often one address may ask for costly work."""
 
+import logging
 from contextlib import suppress
 from ipaddress import IPv6Address, IPv6Network
 from typing import Any
 
+from django.core.cache import DEFAULT_CACHE_ALIAS, caches
+from django.core.cache.backends.dummy import DummyCache
+from django.core.cache.backends.locmem import LocMemCache
 from django.http import HttpRequest
 from rest_framework.settings import api_settings
 from rest_framework.throttling import SimpleRateThrottle
 
 from soundsearch.query_files.senders import keyed_hash
+
+logger = logging.getLogger(__name__)
+# The limit must hold even where the host's cache is down, or keeps nothing.
+_own_cache = LocMemCache("soundsearch", {"max_entries": 10_000})
 
 
 class _PerMinute(SimpleRateThrottle):
@@ -33,4 +41,13 @@ class _PerMinute(SimpleRateThrottle):
 
 def allows(request: HttpRequest | None, scope: str, per_minute: float) -> bool:
     """Counts the request, if it is allowed. A call from the host's own code always is."""
-    return request is None or _PerMinute(scope, per_minute).allow_request(request, None)  # type: ignore[arg-type]
+    if request is None:
+        return True
+    throttle = _PerMinute(scope, per_minute)
+    if not isinstance(caches[DEFAULT_CACHE_ALIAS], DummyCache):
+        try:
+            return throttle.allow_request(request, None)  # type: ignore[arg-type]
+        except Exception as error:  # Each backend has errors of its own.
+            logger.warning("The cache did not answer (%r).", error)
+    throttle.cache = _own_cache
+    return throttle.allow_request(request, None)  # type: ignore[arg-type]

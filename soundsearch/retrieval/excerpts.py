@@ -66,7 +66,8 @@ class Excerpt:
             target = unless_cut.enter_context(SpooledTemporaryFile(_BYTES_IN_MEMORY))
             self._cut(target)
             unless_cut.pop_all()
-        if target.seek(0, io.SEEK_END) <= _BYTES_IN_MEMORY:
+        # A player asks again for each seek, and what it plays is 23 MB at most.
+        if self.playable or target.seek(0, io.SEEK_END) <= _BYTES_IN_MEMORY:
             target.seek(0)
             with _lock:
                 _recent[self.version] = target.read()

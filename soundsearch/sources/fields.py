@@ -90,7 +90,9 @@ class Field:
         if not isinstance(self._column, CharField | TextField):
             found.add(_TRUTHS.get(text.lower(), text))
             with suppress(ValueError):
-                found.add(self.facet_value(float(text)) if "." in text else text)
+                # Without a column to say so, `1.10` may be a version, and only `2.0` is safely `2`.
+                is_number = self._column or float(text).is_integer()
+                found.add(self.facet_value(float(text)) if "." in text and is_number else text)
         return found
 
     def facet_value(self, value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sqlite3
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, TypeVar
@@ -19,11 +20,18 @@ def or_fallback(name: str, sound: Any, read: Callable[[], Result], fallback: Res
     """If `read` fails, the sound keeps the reason for `problems_of`."""
     try:
         return read()
-    except (OperationalError, InterfaceError, SoftTimeLimitExceeded):
-        raise  # These say nothing about the sound.
     except Exception as error:  # This is the host's own code.
+        if _is_passing(error):
+            raise
         vars(sound).setdefault(_PROBLEMS, {})[name] = f"{type(error).__name__}: {error}"[:200]
         return fallback
+
+
+def _is_passing(error: Exception) -> bool:
+    """Whether it says nothing about the sound. SQLite reports bad data as an operational error."""
+    if isinstance(error, OperationalError) and isinstance(error.__cause__, sqlite3.Error):
+        return "locked" in str(error)
+    return isinstance(error, OperationalError | InterfaceError | SoftTimeLimitExceeded)
 
 
 def problems_of(sound: Any) -> dict[str, str]:
@@ -50,6 +58,15 @@ def _count(value: Any) -> int:
     return count
 
 
+def _finite(value: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def _unchanged(value: Any) -> Any:
     return value
 
@@ -65,7 +82,7 @@ _INDEXED: dict[str, Callable[[Any], Any]] = {
 _SHOWN: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["page_url", "audio_url", "author"], _unchanged),
     "allows_excerpts": bool,
-    "result_fields": lambda fields: fields or {},
+    "result_fields": lambda fields: _finite(dict(fields or {})),
 }
 
 

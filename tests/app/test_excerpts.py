@@ -47,9 +47,19 @@ def test_a_site_that_plays_previews_gives_no_part_of_an_original(library, client
     assert client.get(f"/find/api/sounds/{sound.pk}/excerpt/").status_code == 403
 
 
-def test_new_excerpts_are_throttled(url, client, configure):
+@pytest.mark.parametrize(
+    ("number", "cache"),
+    list(enumerate(["locmem.LocMemCache", "dummy.DummyCache", "redis.RedisCache"])),
+)
+def test_new_excerpts_are_throttled_whatever_the_cache(
+    url, client, configure, settings, tmp_path, number, cache
+):
+    backend = f"django.core.cache.backends.{cache}"
+    settings.CACHES = {"default": {"BACKEND": backend, "LOCATION": f"unix://{tmp_path}/down"}}
     configure(EXCERPTS_PER_MINUTE=1)
-    assert [client.get(url, {"end": end}).status_code for end in (1.1, 1.1, 1.2)] == [200, 200, 429]
+    ends = [number + end for end in (1.1, 1.1, 1.2)]
+    answers = [client.get(url, {"end": end}, REMOTE_ADDR=f"192.0.2.{number}") for end in ends]
+    assert [answer.status_code for answer in answers] == [200, 200, 429]
 
 
 def test_the_longest_excerpt_is_not_refused_by_a_rounding_error(library, url, client):
@@ -72,8 +82,9 @@ def test_an_excerpt_past_the_limit_is_refused(url, client, monkeypatch):
 
 
 def test_a_large_export_is_never_whole_in_memory(library, url, client):
-    stereo = np.stack([scene(40)] * 2, axis=1)
-    audio = encode(stereo, "wav", "pcm_s24le", rate=96_000, layout="stereo")
+    # Near silence keeps the source small, since some storages read a file whole.
+    stereo = np.stack([scene(80, (1, "door"), noise=0)] * 2, axis=1)
+    audio = encode(stereo, "flac", "flac", rate=96_000, layout="stereo")
     library.replace_audio(library.model.objects.get(), audio)
     client.get(url, {"end": 1})  # This imports the decoder.
     tracemalloc.start()

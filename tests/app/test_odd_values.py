@@ -3,6 +3,7 @@
 from datetime import date, datetime, timezone
 
 import pytest
+from django.db import connection
 
 from soundsearch import search
 from soundsearch.indexing.reconciling import reconcile
@@ -17,10 +18,16 @@ def fail():
     raise KeyError("no such thing")
 
 
+def bad_json():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT json_extract('{', '$')")
+
+
 @pytest.mark.parametrize(
     ("kind", "odd"),
     [
         ("choice", fail),
+        *[("choice", bad_json)] * (connection.vendor == "sqlite"),
         ("number", lambda: "abc"),
         ("number", lambda: 10**400),
         ("date", lambda: "May"),
@@ -49,6 +56,7 @@ def test_an_odd_value_of_a_field(library, configure, client, caplog, kind, odd):
     [
         *((name, fail) for name in ("description", "tags", "page_url", "audio_url", "duration")),
         ("downloads", lambda: 10**400),
+        ("result_fields", lambda: {"gain": [float("nan")]}),
         ("description", lambda: "\udc80"),
     ],
 )
@@ -59,3 +67,5 @@ def test_an_odd_value_of_a_getter(library, monkeypatch, client, getter, odd):
     library.work()
     assert titles(search("door + impact")) == ["Door"]
     assert shown(soup(client.get(PAGE, {"query": "door"}))) == ["Door"]
+
+    assert client.get(API, {"query": "door"}).json()["count"] == 1

@@ -111,7 +111,8 @@ def test_a_bad_value_is_named(last_door, client, bad):
         ("tags", "tag"),
         ("maxDuration", "max_duration"),
         ("samplerate_min", "min_samplerate"),
-        ("filter", "a parameter of its own"),
+        *((name, "licence") for name in ("licence__in", "license_name", "licenses")),
+        *((name, "a parameter of its own") for name in ("filter", "filters", "filter[licence]")),
     ],
 )
 def test_a_parameter_that_was_meant_as_a_filter_is_refused(library, client, name, meant):
@@ -120,9 +121,9 @@ def test_a_parameter_that_was_meant_as_a_filter_is_refused(library, client, name
 
 
 def test_other_unknown_parameters_are_listed(last_door, client):
-    extra = {"token": "x", "_": "1", "fields": "id", "format": "json"}
+    extra = {"token": "x", "_": "1", "fields": "id", "mode": "x", "port": "1", "format": "json"}
     answer = client.get(API, {"q": "door", "licence": "by", **extra}).json()
-    assert (answer["count"], answer["ignored"]) == (2, ["token", "_", "fields"])
+    assert (answer["count"], answer["ignored"]) == (2, ["token", "_", "fields", "mode", "port"])
 
 
 @pytest.mark.parametrize("no", ["false", "False", "FALSE", "0", "no"])
