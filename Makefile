@@ -22,6 +22,7 @@ model: $(VENV)/requirements.txt
 	$(BIN)/python -m classifier train "$(SOUNDS)/events" --all --encoder none -o classifier/data
 	$(BIN)/python -m classifier train "$(SOUNDS)/events" --all -o classifier/data/clap
 	rm classifier/data/clap/CREDITS.md classifier/data/clap/credits.csv  # The same as the light model's.
+	$(BIN)/python -m classifier words "$(SOUNDS)/freesound_text.csv.gz" -o classifier/data/clap
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

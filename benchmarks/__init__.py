@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 SOUNDS = Path(os.environ.get("SOUNDS", Path(__file__).parents[2] / "shared" / "sounds"))
 TINY = bool(os.environ.get("BENCHMARK_TINY"))
-"""CI sets this, to see that each benchmark still runs. The figures then mean nothing."""
+"""CI sets this, to see that each benchmark still runs. Most figures then mean nothing."""
 
 
 def size(usual: Item, tiny: Item) -> Item:

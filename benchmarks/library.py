@@ -104,12 +104,12 @@ def _text(number: int) -> tuple[Any, dict[str, str]]:
 
 
 def _add(ids: list[int], features: bool) -> None:
+    from classifier.search.words import index_terms
     from soundsearch import models
     from soundsearch.engines import schema
     from soundsearch.learning.active_model import active_model
     from soundsearch.sources import fields
     from soundsearch.sources.audio_files import short_hash
-    from soundsearch.text.words import index_terms
     from tests.hosts.freesound.models import Pack, Sound, SoundTag
 
     random, count = np.random.default_rng(ids[0]), len(ids)

@@ -5,6 +5,7 @@ The arguments are `held-out` (the default), `tuning` or `both`, and a commit to 
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -121,6 +122,18 @@ def long_recordings(trial: Trial) -> None:
             trial.add("long recording by its title: whole in the top ten", is_found)
 
 
+def rare_words(trial: Trial) -> None:
+    having = defaultdict(list)
+    for sound in trial.sounds.values():
+        for word in {*re.findall("[a-z]{4,}", sound.title.lower()), *sound.tags}:
+            having[word].append(sound)
+    once = [word for word, (first, *others) in having.items() if not others and word.isalpha()]
+    for word in thinned(trial.own(sorted(once)), 40):
+        found = [result["id"] for result in results(word, 10, max_duration="any")]
+        trial.add("a word that one sound has: it is in the top ten", having[word][0].pk in found)
+        trial.add("a word that one sound has: it comes first", [having[word][0].pk] == found[:1])
+
+
 def by_hidden_tags(trial: Trial) -> None:
     """Only sounds that have tags can be judged, so the others are passed over."""
     having = defaultdict(set)
@@ -144,6 +157,27 @@ def by_hidden_titles(trial: Trial) -> None:
             keys = [pk for pk in _whole_sounds(sound.title) if trial.sounds[pk].tags]
             found = average_precision([pk in same for pk in keys], len(same))
             trial.add("title, with titles hidden: mean average precision", found)
+
+
+def misleading_titles(trial: Trial) -> None:
+    """No sound has a title, but for one of another class that has the word, as `Hot dog` has."""
+    from tests.hosts.freesound.models import Sound as Row
+
+    random = np.random.default_rng(0)
+    clips = [sound for sound in trial.sounds.values() if sound.folder == "esc50"]
+    with configured(TITLE_FIELD="description", TAGS_FIELD=None):
+        for label, word in [(name, each) for name in trial.labels for each in WORDS[name]]:
+            row = Row.objects.get(pk=random.choice([s.pk for s in clips if label not in s.labels]))
+            usual, row.description = row.description, f"Old {word} stand"
+            try:
+                row.save(update_fields=["description"])
+                found = results(word, 10)
+            finally:
+                row.description = usual
+                row.save(update_fields=["description"])
+            right = sum(trial.is_of(result, label) for result in found)
+            trial.add("one misleading title: precision at 10", right / 10)
+            trial.add("one misleading title: it comes first", found[0]["id"] == row.pk)
 
 
 def _whole_sounds(query: str) -> list[int]:
@@ -176,8 +210,10 @@ PARTS = (
     absent,
     small_libraries,
     long_recordings,
+    rare_words,
     by_hidden_tags,
     by_hidden_titles,
+    misleading_titles,
     suggested_tags,
 )
 
@@ -203,6 +239,8 @@ def measure_commit(commit: str, half: str) -> dict[str, float]:
         shutil.copytree(Path(__file__).parent, folder / "benchmarks", dirs_exist_ok=True)
         kept = os.environ.get("BENCHMARK_SITE")
         site = {"BENCHMARK_SITE": f"{kept}-{commit}"} if kept else {}
+        for path in site.values():
+            Path(path).mkdir(exist_ok=True)
         environment = {**os.environ, "SOUNDS": str(SOUNDS.resolve()), **site}
         output = subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=environment)
     return json.loads(output)

@@ -58,7 +58,7 @@ def score(clips: list[Clip], method: str) -> None:
 
 
 def share_with_class_words() -> None:
-    from soundsearch.text import words
+    from classifier.search import words
     from soundsearch.text.vocabulary import class_words
 
     texts = [set(words.index_terms([row["title"], row["tags"]])) for row in freesound_texts()]

@@ -152,7 +152,7 @@ TYPOS = {
     "washing_machine": "washign machine",
 }
 
-# The mixed library has none of these, in its text or as far as its text tells.
+# As far as its text tells, the mixed library has none of these sounds. A few titles have the words.
 _ABSENT = """
 accordion, bagpipes, banjo, harpsichord, didgeridoo, tuba, theremin, xylophone, kazoo, yodeling,
 elephant, whale song, lion roaring, wolf howling, donkey braying, monkey, dolphin, rattlesnake,

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from classifier.cli import classify, evaluate, fetch, search, segment, similar, train
+from classifier.cli import classify, evaluate, fetch, search, segment, similar, train, words
 from classifier.errors import ClassifierError
 
 _COMMANDS = {
@@ -17,6 +17,7 @@ _COMMANDS = {
     "search": search,
     "segment": segment,
     "fetch": fetch,
+    "words": words,
 }
 
 

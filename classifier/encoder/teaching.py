@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.encoder import ranking
 from classifier.models.similarity import unit
 
 # The description's own best matches count as this many sounds that were answered yes.
 _SEEDS_WORTH = 1.0
 _CENTRE_WORTH, _AWAY = 0.8, 0.8
-# A class starts with the threshold of a search for its phrase, and answers move it from there.
-_USUAL_THRESHOLD, _THRESHOLD_SPREAD, _SLOPE = ranking.FINAL_CUT_OFF - 0.08, 0.12, 12
+# A class starts with a usual threshold, and answers move it from there.
+_USUAL_THRESHOLD, _THRESHOLD_SPREAD, _SLOPE = 0.37, 0.12, 12
 
 
 @dataclass(frozen=True)

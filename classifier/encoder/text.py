@@ -39,11 +39,6 @@ def embed_texts(encoder: Encoder, texts: Sequence[str]) -> np.ndarray:
     return unit(np.concatenate(rows))
 
 
-def is_common_word(encoder: Encoder, word: str) -> bool:
-    """The tokenizer has a token of its own for each common English word."""
-    return len(_token_ids(_tables(encoder)[0], f" {word.lower()}")) == 3
-
-
 def _token_ids(tokenizer: Any, text: str) -> list[int]:
     *ids, end = tokenizer.encode(text.encode(errors="replace").decode()).ids
     return [*ids[: MAX_TOKENS - 1], end]

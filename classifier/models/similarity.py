@@ -60,9 +60,3 @@ def refined(example: np.ndarray, more: np.ndarray, less: np.ndarray) -> np.ndarr
     # The step is short, and only in what differs: a disliked neighbour is mostly the query itself.
     disliked = less.mean(axis=0)
     return unit(query - _AWAY * unit(disliked - (disliked @ query) * query))
-
-
-def consensus(vectors: np.ndarray) -> np.ndarray:
-    """What most of these sounds have in common. Text matches include a few odd ones out."""
-    agreement = np.maximum(vectors @ vectors.T, 0).sum(axis=1)
-    return unit(agreement**2 @ vectors)

@@ -9,17 +9,17 @@ from soundsearch.engines.conditions import all_of
 from soundsearch.models.lookups import has_integer_keys, id_list
 from soundsearch.retrieval import SearchUnavailable
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
-from soundsearch.retrieval.query import read
+from soundsearch.retrieval.matching import Words
+from soundsearch.retrieval.parsing import parse
 from soundsearch.retrieval.searching import searching
-from soundsearch.retrieval.words import Words, without
 
 _MOST_FOUND = 60_000
 
 
 def with_text(query: str, request: HttpRequest, path_to_entry: str) -> Q:
     """It takes in hidden sounds too. The list itself is limited to what the moderator may see."""
-    reading, found = read(query[:MAX_QUERY_LENGTH], literal=True), None
-    wanted = all_of(Words(reading.required).matches(), without(reading.excluded, literal=True))
+    words, found = Words.of(parse(query[:MAX_QUERY_LENGTH], literal=True), literal=True), None
+    wanted = all_of(words.all, words.not_excluded)
     try:
         with searching(request) as index:
             if (found := index.items.sounds(wanted, _MOST_FOUND)) is None:

@@ -4,10 +4,10 @@ from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.utils.urls import replace_query_param
 
+from classifier.search.query import Mode, Query
 from classifier.taxonomy import EVENTS, KINDS
 from soundsearch.models import State
 from soundsearch.retrieval import Page
-from soundsearch.retrieval.query import Mode
 
 
 @extend_schema_field({"oneOf": [{"type": "integer"}, {"type": "string"}]})
@@ -41,6 +41,11 @@ class ResultSerializer(serializers.Serializer[Any]):
     distance = serializers.FloatField(allow_null=True, help_text="From the example, 0 to 2.")
     matched = serializers.ChoiceField(["text", "sound", "both"], allow_null=True)
     site_classes = serializers.ListField(child=serializers.CharField())
+    explanation = serializers.DictField(
+        child=serializers.FloatField(),
+        allow_null=True,
+        help_text="With `explain`: its score's parts.",
+    )
     group = serializers.CharField(allow_null=True, help_text="Its group, as a filter takes it.")
     others_in_group = serializers.IntegerField(allow_null=True, help_text="If `group` was given.")
 
@@ -64,6 +69,10 @@ class ReadingSerializer(serializers.Serializer[Any]):
     mode = serializers.ChoiceField([mode.value for mode in Mode], source="mode.value")
     words = serializers.CharField(source="text")
     heard = serializers.CharField(allow_null=True, help_text="The class that the query asks for.")
+    excluded = serializers.SerializerMethodField(help_text="What the query leaves out.")
+
+    def get_excluded(self, query: Query) -> list[str]:
+        return [token.text for token in query.excluded]
 
 
 @extend_schema_serializer(component_name="SoundSearchPage")
@@ -78,6 +87,7 @@ class PageSerializer(serializers.Serializer[Page]):
     )
     facets = serializers.SerializerMethodField()
     corrected = serializers.CharField(allow_null=True, help_text="What a misspelt query became.")
+    alternative = serializers.CharField(allow_null=True, help_text="Another reading, to offer.")
     longer = serializers.IntegerField(
         source="longer.value", help_text="Matches left out for their length."
     )
@@ -85,7 +95,6 @@ class PageSerializer(serializers.Serializer[Page]):
     classes_capped = serializers.SerializerMethodField(help_text="`classes` are estimates.")
     reading = ReadingSerializer()
     ignored = serializers.SerializerMethodField(help_text="The parameters that meant nothing.")
-    sounds_like = ResultSerializer(many=True)
 
     def get_next(self, page: Page) -> str | None:
         return self._link(page.criteria.page + 1) if page.has_next else None

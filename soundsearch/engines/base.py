@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classifier.search.bm25 import Texts
 from soundsearch.engines.conditions import Condition, Order, Scored
 
 COUNTED = 4000
@@ -40,6 +41,26 @@ class Ranked:
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Ranked":
         return Ranked(*(column[chosen] for column in vars(self).values()))
+
+    @classmethod
+    def union(cls, parts: Sequence["Ranked"]) -> "Ranked":
+        """Each item once, in the order of the ids."""
+        columns = zip(*((p.entries, p.sounds, p.groups) for p in parts), strict=True)
+        every = cls(Scored.joined([part.items for part in parts]), *map(np.concatenate, columns))
+        return every[np.unique(every.items.ids, return_index=True)[1]]
+
+
+@dataclass(frozen=True)
+class Records:
+    """What scoring needs to know of some items, apart from their vectors."""
+
+    durations: np.ndarray
+    labels: np.ndarray
+    """As `documents.LABEL_CODES` numbers them."""
+    probabilities: np.ndarray
+    texts: Texts
+    text_rows: np.ndarray
+    """Each item's row of `texts`, which a recording shares with its moments."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +104,9 @@ class Searcher(ABC):
     ) -> Ranked: ...
 
     @abstractmethod
+    def records(self, items: Ranked) -> Records: ...
+
+    @abstractmethod
     def completions(
         self, condition: Condition, start: str, size: int, sample: int
     ) -> dict[str, Bucket]:
@@ -99,4 +123,5 @@ class VectorIndex(ABC):
         """The matches with the highest scores, in no order. It may miss a few of very many."""
 
     @abstractmethod
-    def scores(self, items: Scored, query: VectorQuery) -> np.ndarray: ...
+    def places(self, items: Scored) -> np.ndarray:
+        """Each item's embedding, followed by its hubness. One that has none gets zeros."""

@@ -1,6 +1,7 @@
 """What an engine is asked: which items match, and in what order. An item is a sound or a moment."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,11 +75,17 @@ class Scored:
         return Scored(self.ids[chosen], self.scores[chosen], rows)
 
     def __or__(self, other: "Scored") -> "Scored":
-        pairs = ((self.ids, other.ids), (self.scores, other.scores))
-        both = self.rows is not None and other.rows is not None
-        rows = np.concatenate([self.rows, other.rows]) if both else None
-        ids, scores = map(np.concatenate, pairs)
-        return Scored(ids, scores, rows)[np.unique(ids, return_index=True)[1]]
+        both = Scored.joined([self, other])
+        return both[np.unique(both.ids, return_index=True)[1]]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scored"]) -> "Scored":
+        """One after the other, with any repeats."""
+        rows = [part.rows for part in parts if part.rows is not None]
+        ids, scores = (
+            np.concatenate([getattr(p, name) for p in parts]) for name in ("ids", "scores")
+        )
+        return cls(ids, scores, np.concatenate(rows) if len(rows) == len(parts) else None)
 
     def best(self, count: int) -> "Scored":
         """Ties at the cut are all kept, so that the caller's order decides between them."""

@@ -12,10 +12,12 @@ import numpy as np
 from django.db.models import QuerySet
 
 from classifier.models.similarity import load_space
+from classifier.search.bm25 import Field, Texts
 from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import LABELS
 from soundsearch.conf import options
 from soundsearch.engines import schema
+from soundsearch.engines.base import Ranked, Records
 from soundsearch.models import Entry, Membership, Moment, database
 from soundsearch.models.analysis import places, timbres
 from soundsearch.models.encoder import identity
@@ -118,6 +120,27 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
         _classes(column["id"], items[schema.ID][order].tolist())
     )
     return Batch(keywords, numbers, {name: values[order] for name, values in items.items()})
+
+
+def records_of(items: Ranked) -> Records:
+    """An item that has just been deleted gets a blank record."""
+    entry_ids, text_rows = np.unique(items.entries, return_inverse=True)
+    entries = _entries().filter(pk__in=id_list(entry_ids.tolist()))
+    by_entry = {row[0]: row[1:] for row in entries.values_list("pk", *_ITEM, *schema.TEXT)}
+    ids = items.items.ids.tolist()
+    moments = Moment.objects.using(database()).filter(pk__in=id_list(-pk for pk in ids if pk < 0))
+    known = by_entry | {-row[0]: row[1:] for row in moments.values_list("pk", *_ITEM)}
+    blank = (None, "", 0, *[""] * len(schema.TEXT))
+    own = [known.get(pk, blank) for pk in ids]
+    terms = [by_entry.get(pk, blank)[len(_ITEM) :] for pk in entry_ids.tolist()]
+    fields = [Field.of([row[n].split() for row in terms]) for n in range(len(schema.TEXT))]
+    return Records(
+        np.array([row[0] for row in own], float),
+        np.array([LABEL_CODES[row[1]] for row in own], np.uint8),
+        np.array([row[2] for row in own], float),
+        Texts(len(terms), fields),
+        text_rows,
+    )
 
 
 def _entries() -> QuerySet[Entry]:

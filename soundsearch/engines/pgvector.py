@@ -15,7 +15,8 @@ from soundsearch.conf import options
 from soundsearch.engines import schema
 from soundsearch.engines.base import Searcher, Unavailable, VectorIndex, VectorQuery
 from soundsearch.engines.conditions import Condition, Flag, Not, Scored, all_of
-from soundsearch.models import HALVES, Vector, atomic, database, unpacked
+from soundsearch.models import HALVES, Vector, atomic, database, packed, unpacked
+from soundsearch.models.analysis import places
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 
@@ -23,6 +24,7 @@ TABLE = "soundsearch_pgvector"
 # The column `embedding` is from format 1, and holds the timbre. `encoded` ends in the hubness.
 _TIMBRE, _ENCODED = "embedding", "encoded"
 _ITEM = "coalesce(v.entry_id, -v.moment_id)"
+_OF_ITEMS = "entry_id = ANY(%(sounds)s::bigint[]) OR moment_id = ANY(%(moments)s::bigint[])"
 _JOINED = f"{TABLE} c JOIN soundsearch_vector v USING (id)"
 
 FEW, MOST = 2000, 10_000
@@ -52,9 +54,19 @@ class Pgvector(VectorIndex):
             timbred = all_of(condition, Flag(schema.HAS_TIMBRE))
             parts.append(self._candidates(timbred, _TIMBRE, query, count))
         found = reduce(Scored.__or__, parts)
-        return found.with_scores(self.scores(found, query)).best(count)
+        return found.with_scores(self._scored(found, query)).best(count)
 
-    def scores(self, items: Scored, query: VectorQuery) -> np.ndarray:
+    def places(self, items: Scored) -> np.ndarray:
+        ids = items.ids.tolist()
+        rows = _run(
+            f"SELECT {_ITEM}, embedding FROM soundsearch_vector v "
+            f"WHERE embedding_space = %(space)s AND ({_OF_ITEMS})",
+            {"space": identity().space or "none", **_item_lists(ids)},
+        )
+        stored, nothing = dict(rows), packed(np.zeros(DIMENSIONS + 1), HALVES)
+        return places(stored.get(pk, nothing) for pk in ids)
+
+    def _scored(self, items: Scored, query: VectorQuery) -> np.ndarray:
         known, ids = self._scores[query], items.ids.tolist()
         if unknown := [pk for pk in ids if pk not in known]:
             known |= _scores(unknown, query)
@@ -83,14 +95,15 @@ def _scores(item_ids: list[int], query: VectorQuery) -> dict[int, float]:
     encoded = f"-(c.{_ENCODED} <#> %(encoded)s::vector)"
     both = f"coalesce({TIMBRE_SHARE} * {timbre} + {1 - TIMBRE_SHARE} * {encoded}, {timbre})"
     score = timbre if query.embedding is None else encoded if query.timbre is None else both
-    sounds = id_list(pk for pk in item_ids if pk > 0).params[0]
-    moments = id_list(-pk for pk in item_ids if pk < 0).params[0]
-    rows = _run(
-        f"SELECT {_ITEM}, {score} FROM {_JOINED} "
-        "WHERE entry_id = ANY(%(sounds)s::bigint[]) OR moment_id = ANY(%(moments)s::bigint[])",
-        {"sounds": sounds, "moments": moments, **_literals(query)},
-    )
-    return dict(rows)
+    sql = f"SELECT {_ITEM}, {score} FROM {_JOINED} WHERE {_OF_ITEMS}"
+    return dict(_run(sql, {**_item_lists(item_ids), **_literals(query)}))
+
+
+def _item_lists(item_ids: list[int]) -> dict[str, Any]:
+    return {
+        "sounds": id_list(pk for pk in item_ids if pk > 0).params[0],
+        "moments": id_list(-pk for pk in item_ids if pk < 0).params[0],
+    }
 
 
 def _neighbours(column: str, query: VectorQuery, count: int) -> Scored:

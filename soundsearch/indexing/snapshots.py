@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import Model
 
+from classifier.search import words
 from soundsearch.engines import schema
 from soundsearch.sources import SoundSource, fields, odd_values
 from soundsearch.sources.audio_files import short_hash
-from soundsearch.text import words
 
 # This is far beyond what people write.
 _MAX_CHARACTERS, _MAX_TAGS = 50_000, 1000

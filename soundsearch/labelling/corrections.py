@@ -220,6 +220,7 @@ def _adopt_from_deleted_sound(entry: Entry, audio: Audio) -> None:
     adopted.update(entry=entry.pk, deleted_sound="", deleted_at=None)
     effective_label.update([entry.pk])
     moments.apply_corrections(entry.pk)
+    memberships.update([entry.pk])
 
 
 def authorship(user: Any) -> dict[str, Any]:

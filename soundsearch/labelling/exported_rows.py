@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from classifier.tables import Row
@@ -28,22 +27,29 @@ class Exported:
     is_moved: bool
 
     @classmethod
-    def of(cls, row: Row, key: Any, label: str) -> "Exported | None":
-        """None for a row that somebody added, or copied for another sound or class."""
+    def of(cls, row: Row, key: Any, label: str, site_class: int | None) -> "Exported | None":
+        """None for a row that somebody added, or copied for another sound or class.
+
+        `site_class` is the one that has the row's class name today.
+        """
         times = (_as_exported(row["start"]), _as_exported(row["end"]))
-        own = Correction.objects.filter(Q(entry__sound=key) | Q(deleted_sound=str(key)))
-        own = own.filter(action__in=_DECISIONS) if key is not None else own.none()
         if (stamp := Stamp.parse(row["stamp"])) is None:
             # Exports of format 1 have no stamp, but each row has the time of its correction.
-            made = [each for each in own if _is_shown(each, row, times)] if row["time"] else []
-            if not (shown := max(made, key=lambda c: times_of(c) == times, default=None)):
+            own = _decisions(key, site_class=site_class) if row["time"] else []
+            made = [each for each in own if _is_shown(each, row, times)]
+            made.sort(key=lambda c: (times_of(c) == times, (c.label or REJECTED) == label))
+            if not (shown := made[-1] if made else None):
                 return None
             stamp = Stamp(shown.pk, shown.label or REJECTED, "", times_of(shown))
         elif key is not None and stamp.subject not in ("", subject_of(key, row["class"])):
             return None
         else:
-            shown = own.filter(pk=stamp.revision).first() if stamp.revision else None
-            shown = shown if shown and (shown.label or REJECTED) == stamp.label else None
+            own = _decisions(key, pk=stamp.revision) if stamp.revision else []
+            shown = next((each for each in own if (each.label or REJECTED) == stamp.label), None)
+            # A stamp of format 2 has no subject. A name that no class has may be a former one.
+            is_known = site_class or not row["class"]
+            if shown and not stamp.subject and is_known and shown.site_class_id != site_class:
+                return None
         is_moved = all(stamp.times) and all(times) and times != stamp.times
         return cls(stamp, shown, label != stamp.label or times != stamp.times, is_moved)
 
@@ -71,6 +77,14 @@ class Exported:
         is_undone = not shown.active if shown else self.is_from_elsewhere
         if is_undone and (undo := former.history().filter(action="undo").first()):
             raise Outdated(_("%s has undone it since the export.") % _name(undo))
+
+
+def _decisions(key: Any, **filters: Any) -> list[Correction]:
+    """Those about a sound, even a deleted one. One query with `OR` could use no index."""
+    found = Correction.objects.filter(action__in=_DECISIONS, **filters)
+    if key is None:
+        return []
+    return [*found.filter(entry__sound=key), *found.filter(deleted_sound=str(key))]
 
 
 def _as_exported(time: str) -> str:

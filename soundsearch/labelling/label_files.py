@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from classifier.errors import DatasetError
+from classifier.search import words
 from classifier.tables import Row, read_table
 from soundsearch.labelling import bulk, effective_label
 from soundsearch.labelling.corrections import (
@@ -28,7 +29,6 @@ from soundsearch.labelling.label_export import times_of
 from soundsearch.labelling.moments import covers
 from soundsearch.models import Entry, Moment, SiteClass, atomic, sound_key
 from soundsearch.sources import get_source
-from soundsearch.text import words
 from soundsearch.text.vocabulary import CLASSES
 
 MAX_BYTES = 50_000_000
@@ -79,13 +79,14 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
     names = dict(SiteClass.objects.values_list("pk", "name"))
     classes = {words.name_stems(name): pk for pk, name in names.items()}
     for row, key, entry, title in _with_entries(rows, entries):
-        exported = None if row.problem else Exported.of(row, key, _label(row))
+        named = classes.get(words.name_stems(row["class"]))
+        exported = None if row.problem else Exported.of(row, key, _label(row), named)
         is_unedited = exported is not None and not exported.is_edited
         if exported and is_unedited and not (entry and exported.is_from_elsewhere):
             unedited += 1
             continue
         try:
-            change = _change(row, entry, title, classes, exported)
+            change = _change(row, entry, title, named, exported)
             if pk := change.target.site_class_id:
                 change = replace(change, class_name=names[pk])
             earlier = changes.setdefault(change.target, change)
@@ -187,7 +188,7 @@ def _label(row: Row) -> str:
 
 
 def _change(
-    row: Row, entry: Entry | None, title: str, classes: dict[Any, int], exported: Exported | None
+    row: Row, entry: Entry | None, title: str, site_class: int | None, exported: Exported | None
 ) -> Change:
     if row.problem:
         raise ValueError(row.problem)
@@ -195,7 +196,7 @@ def _change(
         raise Outdated(_("The sound has been deleted or hidden since the export."))
     if entry is None:
         raise ValueError(_("No sound has the id “%s”.") % row["id"])
-    target, label = _target(row, entry, classes, exported), _label(row)
+    target, label = _target(row, entry, site_class, exported), _label(row)
     target.check(label)
     has_history = entry.revision or target.start is not None or target.site_class_id
     in_force = target.in_force() if has_history else []
@@ -211,9 +212,9 @@ def _change(
     return Change(row.line, target, label, revision, title, previous, author, moved_from=moved_from)
 
 
-def _target(row: Row, entry: Entry, classes: dict[Any, int], exported: Exported | None) -> Target:
-    site_class = classes.get(words.name_stems(row["class"]))
-    if exported and exported.correction:  # Its class may have been renamed since.
+def _target(row: Row, entry: Entry, site_class: int | None, exported: Exported | None) -> Target:
+    # The subject shows that the name was not edited, so the class may have been renamed since.
+    if exported and exported.correction and exported.stamp.subject:
         site_class = exported.correction.site_class_id
     if row["class"] and site_class is None:
         raise ValueError(_("There is no class “%s”.") % row["class"])

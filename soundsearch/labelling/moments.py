@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from classifier.encoder.folders import Encoder
-from classifier.encoder.ranking import MOMENT_ALLOWANCE
 from classifier.encoder.space import space_of
 from classifier.models.similarity import load_space
+from classifier.search.scoring import MOMENT_ALLOWANCE
 from classifier.segmentation import moments as found
 from classifier.segmentation.moments import LONG_SECONDS
 from soundsearch.engines import pgvector
-from soundsearch.labelling import memberships
 from soundsearch.labelling.effective_label import below_certainty
 from soundsearch.models import (
     HALVES,
     Analysis,
     Correction,
+    Membership,
     Moment,
     Vector,
     changes,
@@ -111,7 +111,6 @@ def apply_corrections(entry_id: int) -> None:
     _rank(moments)
     changed = [m for m in moments if before.get(m.pk) != (m.label, m.probability, m.rank)]
     Moment.objects.bulk_update(changed, ["label", "probability", "rank"], batch_size=200)
-    memberships.update([entry_id])  # A correction's row is new, and has no class yet.
     changes.record([entry_id])
 
 
@@ -140,7 +139,7 @@ def _corrections(entry_id: int) -> list[Correction]:
 
 
 def _corrected(entry_id: int, correction: Correction, predicted: Sequence[Moment]) -> Moment:
-    """A correction's row, with the waveform and vector of the moment that it overlaps most."""
+    """A correction's row, with the waveform, vector and classes of its nearest moment."""
     row = _row(entry_id, correction, correction.label, 1, revision=correction.pk)
     twin = max(predicted, key=partial(overlap, correction), default=None)
     twin = twin if twin and covers(twin, correction) else None
@@ -150,6 +149,11 @@ def _corrected(entry_id: int, correction: Correction, predicted: Sequence[Moment
         vector.pk, vector.moment = None, row
         vector.save(force_insert=True)
         pgvector.stored([vector])
+        classes = Membership.objects.using(database()).filter(moment=twin)
+        Membership.objects.bulk_create(
+            Membership(site_class_id=pk, entry_id=entry_id, moment=row)
+            for pk in classes.values_list("site_class", flat=True)
+        )
     return row
 
 

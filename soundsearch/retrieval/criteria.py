@@ -42,7 +42,9 @@ class Criteria:
     """The same for a file: its id from `query_files.storage.submit`."""
     more: Sequence[Any] = ()
     less: Sequence[Any] = ()
-    sounds_like: bool = False
+    as_typed: bool = False
+    """No word is corrected or completed."""
+    explain: bool = False
     page: int = 1
     page_size: int | None = None
     min_duration: float | None = None

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from classifier.search import words
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.engines.cursor import Cursor
 from soundsearch.engines.documents import BATCH, every_batch_of_ids
@@ -17,7 +18,6 @@ from soundsearch.models.lookups import id_list
 from soundsearch.retrieval import descriptions, site_classes
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.errors import SearchError
-from soundsearch.text import words
 
 Record = dict[str, Any]
 

@@ -35,7 +35,7 @@ from soundsearch.retrieval.errors import SearchError
 from soundsearch.retrieval.visibility import sound_numbers
 from soundsearch.sources import fields
 
-LENGTH, CLASS = "length", "class"
+LENGTH, CLASS, MOMENTS = "length", "class", "moments"
 """Beside these, each filter has the name of its facet."""
 
 
@@ -50,7 +50,7 @@ def filters_of(criteria: Criteria, heard: str | None) -> dict[str, Condition]:
         if criteria.min_duration
         else EVERYTHING,
         # A moment's excerpts stand in for it only when it is too long itself.
-        "moments": Not(Range(schema.WITHIN, high=min(criteria.shorter_than, LONG_SECONDS) - 1e-4))
+        MOMENTS: Not(Range(schema.WITHIN, high=min(criteria.shorter_than, LONG_SECONDS) - 1e-4))
         if criteria.with_moments
         else Not(Flag(schema.MOMENT)),
         "ids": _among(criteria),

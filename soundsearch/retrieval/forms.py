@@ -111,7 +111,8 @@ class SearchForm(forms.Form):
     example = forms.CharField(required=False, help_text="The id of a file sent to `examples/`.")
     more = CommaListField(required=False, help_text="Ids of sounds to get more like.")
     less = CommaListField(required=False, help_text="Ids of sounds to get less like.")
-    sounds_like = FlagField(help_text="Also list sounds that lack the words but sound like them.")
+    as_typed = FlagField(help_text="Correct and complete no word.")
+    explain = FlagField(help_text="Give each result's score in its parts.")
     page = forms.IntegerField(label=_("Page"), required=False, help_text="From 1.")
     page_size = forms.IntegerField(
         label=_("Page size"), required=False, help_text=f"From 1 to {MAX_PAGE_SIZE}."

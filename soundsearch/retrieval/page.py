@@ -6,9 +6,9 @@ from typing import Any
 
 from django.db.models import Case, QuerySet, When
 
+from classifier.search.query import Query
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.query import Reading
 from soundsearch.retrieval.results import Hit, Result
 from soundsearch.sources import get_source
 
@@ -24,14 +24,16 @@ class Page:
     classes: dict[str, Count]
     """What narrowing the query's words to each class would give; under "", to none."""
     criteria: Criteria
-    reading: Reading
+    reading: Query
     has_next: bool
     facets: dict[str, dict[str, Count]] = field(default_factory=dict)
     """For each facet that was asked for, its commonest values first."""
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each of those facets, what to show for each value. They differ if a field has keys."""
     corrected: str | None = None
-    """The query that was searched for, if the typed one was misspelt."""
+    """The query that was searched for, if the typed one was misspelt or unfinished."""
+    alternative: str | None = None
+    """Another reading of the query, which was not searched for."""
     site_class: str | None = None
     """The class of the site's own that follows the query's plus."""
     unknown_words: tuple[str, ...] = ()
@@ -41,8 +43,6 @@ class Page:
     """The `more` and `less` that are still there to be used."""
     by_example: bool = False
     example: Result | None = None
-    sounds_like: list[Result] = field(default_factory=list)
-    """If asked for: sounds that lack the words, but sound like their best matches."""
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)

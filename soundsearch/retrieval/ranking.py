@@ -1,10 +1,13 @@
-"""What a query matches, and in what order."""
+"""What a query matches, and in what order: by relevance, a class's probability or downloads."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from classifier.encoder.ranking import FINAL_CUT_OFF
+from classifier.search import scoring
+from classifier.search.query import Mode
+from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import labels_in
 from soundsearch.engines import Index, schema
+from soundsearch.engines.base import Ranked
 from soundsearch.engines.conditions import (
     EVERYTHING,
     NOTHING,
@@ -20,32 +23,21 @@ from soundsearch.engines.conditions import (
     any_of,
     by,
 )
-from soundsearch.retrieval import descriptions
+from soundsearch.retrieval import pieces
+from soundsearch.retrieval.candidates import Gatherer
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.query import Mode, Reading
+from soundsearch.retrieval.matching import Words, exact_name
+from soundsearch.retrieval.relevance import IS_WHOLE, POPULARITY, Relevance, Scorer
 from soundsearch.retrieval.similarity import Example
 from soundsearch.retrieval.site_classes import Typed
-from soundsearch.retrieval.visibility import Viewer
-from soundsearch.retrieval.words import Words, exact_name, without
 
-# In a blend, having every word is worth this much probability. So a sound that has the words and
-# sounds right comes first, then one that clearly sounds right, then one that only has the words.
-_WORDS_WORTH, _RELEVANCE_WORTH = 0.7, 0.15
-_CLASS_WORTH = 0.1
-# Scores by sound are raised by this, which puts them above the text matches that got none. One
-# that has no embedding yet stands where a doubtful result would.
-_SCORED, _NOT_EMBEDDED = 10.0, FINAL_CUT_OFF
-# After a plus, or beside an example, words only choose among sounds that are wanted already.
-_LENIENCY, _STEERING = 0.12, 0.4
+# Scores are raised by this, which puts them above the many text matches that got none.
+_SCORED = 10.0
+_STEERING = 0.3
+_SORTED_NEIGHBOURS, _LEAST_ALIKE = 1000, 0.55
 
-_LIKELY, _MOMENT = Flag(schema.LIKELY), Flag(schema.MOMENT)
+_LIKELY = Flag(schema.LIKELY)
 _LENGTH_KNOWN = (Points(1, Range(schema.DURATION)),)
-# A moment comes after the whole sounds that match as well.
-_POPULAR = (
-    Points(1, Not(_MOMENT), schema.DOWNLOADS),
-    Points(1, _MOMENT, schema.PROBABILITY),
-    Points(-2, _MOMENT),
-)
 
 
 @dataclass(frozen=True)
@@ -56,36 +48,127 @@ class Ranking:
     by_text: Condition = NOTHING
     by_sound: Condition = NOTHING
     """Which matches are there for their text, and which for their sound."""
-    heard: descriptions.Heard | None = None
+    relevance: Relevance | None = None
+    is_described: bool = False
+    spans: dict[int, list[int]] = field(default_factory=dict)
+    """For a moment's item, the neighbouring moments that are listed as one result with it."""
+    named: Condition = NOTHING
+    """The sounds that have the whole query as their name, and so lead the list."""
+    goes_by: str = ""
+    """The field that orders the list, if no score does."""
+
+    def explanation(
+        self, item_id: int, is_named: bool, similarity: float | None
+    ) -> dict[str, float]:
+        parts = (self.relevance and self.relevance.explanation(item_id)) or {}
+        if similarity is not None:
+            words = {"words": _STEERING * sum(parts.values())} if self.is_described else {}
+            return {"similarity": similarity, **words}
+        return {**parts, "name": _SCORED} if is_named else parts
 
 
 def rank(
-    criteria: Criteria,
-    reading: Reading,
-    words: Words,
-    index: Index,
-    viewer: Viewer,
-    filters: Condition,
-    example: Example | None,
+    criteria: Criteria, words: Words, gatherer: Gatherer, scope: Condition, is_by_example: bool
 ) -> Ranking:
-    """By example, `order` only adds to the similarity; see `by_example`."""
-    scope = without(reading.excluded, literal=criteria.literal or reading.mode is Mode.BASELINE)
-    found = _by_words(criteria, reading, words)
-    found = replace(found, matches=all_of(found.matches, _LIKELY, scope))
-    if _is_described(criteria, reading):
-        found = _with_sound(found, reading, words, index, viewer, scope, filters, bool(example))
-    is_class_wanted = criteria.event or (criteria.kind and not reading.typed)
-    if is_class_wanted and reading.mode is not Mode.BASELINE:
-        return replace(found, order=(by(schema.PROBABILITY),))
-    if example or reading.mode is Mode.BASELINE or not criteria.query.strip():
+    """`scope` says which kinds of item take part at all."""
+    query, scorer = words.query, Scorer(words, gatherer, by_sound=not words.is_literal)
+    if query.mode is Mode.NOTHING:
+        return Ranking(NOTHING, ())
+    by_text = words.all if query.with_class_word else NOTHING
+    if query.mode is Mode.BASELINE:
+        return Ranking(
+            all_of(words.all, _LIKELY, words.not_excluded),
+            (_LENGTH_KNOWN, POPULARITY),
+            by_text,
+            goes_by=schema.DOWNLOADS,
+        )
+    if scorer.is_by_class:
+        found = _by_class(scorer, scope)
+    elif query.with_class_word:
+        found = _by_relevance(criteria, scorer, scope, is_by_example)
+    else:
+        allowed = all_of(words.not_excluded, Not(scorer.sounding_excluded(scope)))
+        found = Ranking(
+            all_of(_LIKELY, allowed), (_LENGTH_KNOWN, POPULARITY), goes_by=schema.DOWNLOADS
+        )
+    if criteria.event or (criteria.kind and not query.typed):
+        return replace(
+            found,
+            order=(by(schema.PROBABILITY),),
+            goes_by=schema.PROBABILITY,
+            by_sound=EVERYTHING if criteria.event else found.by_sound,
+            relevance=found.relevance if is_by_example else None,
+        )
+    return found if is_by_example else _with_exact_name(found, criteria.query)
+
+
+def _by_class(scorer: Scorer, scope: Condition) -> Ranking:
+    """Roma's ranking: the text matches that have the class, most probable first."""
+    words, query = scorer.words, scorer.words.query
+    in_class = Labels(labels_in(query.heard or ""))
+    if query.is_class_alone:
+        order = ((Points(1, in_class, schema.PROBABILITY),), *scorer.rough_order)
+        found = Ranking(any_of(in_class, words.all), order, words.all, in_class)
+    else:  # The class itself is one of the filters.
+        rest = words.matches(query.required)
+        by_text = rest if query.required else NOTHING
+        found = Ranking(rest, (by(schema.PROBABILITY),), by_text, EVERYTHING)
+    matches = all_of(found.matches, _LIKELY, words.not_excluded)
+    unwanted = scorer.sounding_excluded(all_of(matches, scope))
+    return replace(found, matches=all_of(matches, Not(unwanted)), goes_by=schema.PROBABILITY)
+
+
+def _by_relevance(
+    criteria: Criteria, scorer: Scorer, scope: Condition, is_by_example: bool
+) -> Ranking:
+    words, query = scorer.words, scorer.words.query
+    in_class = Labels(labels_in(query.heard)) if query.heard else NOTHING
+    # `knock` means a knock, once the encoder can tell that from the other impacts.
+    is_heard_instead = scorer.vectors and not (query.required or query.is_class_alone)
+    unheard = Not(Flag(schema.HAS_EMBEDDING)) if is_heard_instead else EVERYTHING
+    by_class = [all_of(words.matches(query.required), in_class, unheard)] if query.heard else []
+    allowed = words.not_excluded
+    matches = all_of(any_of(words.all, *by_class), _LIKELY)
+    scope = all_of(scope, words.matches(query.demands), allowed)
+    pool = scorer.gather(scope, matches)
+    if (unwanted := scorer.sounding_excluded(scope, pool)) != NOTHING:
+        allowed = all_of(allowed, Not(unwanted))
+        pool = pool.only(Not(unwanted))
+    # After a plus, or beside an example, words only choose among sounds that are wanted already.
+    is_lenient = query.before_plus or is_by_example
+    strictness = scoring.STRICT if criteria.sort else scoring.LENIENT if is_lenient else 0
+    relevance = scorer.score(pool, strictness).with_recordings_first(criteria.shorter_than)
+    items, scores = relevance.items, relevance.scores
+    # Without the encoder, nothing can vouch for a text that lacks one of the words.
+    has_words = scores.by_text & (bool(scorer.vectors) and not query.before_plus)
+    has_words &= relevance.is_likely
+    # Joined pieces have another length than the one that a filter or an order goes by.
+    is_exact = is_by_example or criteria.min_duration or "duration" in (criteria.sort or "")
+    spans = pieces.joined(relevance, 0 if is_exact else min(criteria.shorter_than, LONG_SECONDS))
+    by_text = words.matches(query.before_plus) if query.before_plus else words.all
+    found = any_of(all_of(matches, allowed), items[scores.by_sound | has_words])
+    return Ranking(
+        all_of(found, *map(Not, pieces.absorbed(relevance, spans))),
+        (_LENGTH_KNOWN, (items.with_scores(items.scores + _SCORED),), *scorer.rough_order),
+        any_of(by_text, items[has_words]),
+        any_of(in_class, items[scores.by_sound]),
+        relevance,
+        bool(scorer.vectors),
+        spans,
+    )
+
+
+def _with_exact_name(found: Ranking, text: str) -> Ranking:
+    """A title may read as operators or a class, as `Wind - no birds` does. It still comes first."""
+    if not text.strip():
         return found
-    # A title may read as operators or a class, as `Wind - no birds` does. It is still found.
-    named, lead = exact_name(criteria.query)
+    named, to_the_letter = (all_of(each, IS_WHOLE) for each in exact_name(text))
     return replace(
         found,
-        matches=any_of(found.matches, all_of(named, _LIKELY)),
-        order=(lead, *found.order),
+        matches=any_of(found.matches, named),
+        order=((Points(1, named), Points(1, to_the_letter)), *found.order),
         by_text=any_of(found.by_text, named),
+        named=named,
     )
 
 
@@ -94,11 +177,8 @@ def by_example(
 ) -> tuple[Scored, Order]:
     """The nearest matches with their similarity, and their order. Words steer that order."""
     near = index.vectors.nearest(all_of(found.matches, filters), example.query, count)
-    steering = (
-        [found.heard.scored.with_scores(_STEERING * found.heard.scored.scores)]
-        if found.heard
-        else []
-    )
+    items = [found.relevance.items] if found.relevance and found.is_described else []
+    steering = (each.with_scores(_STEERING * each.scores) for each in items)
     return near, ((near, *steering), by(schema.ID, -1))
 
 
@@ -113,87 +193,10 @@ def with_class(found: Ranking, typed: Typed, index: Index, filters: Condition) -
 
 def comparable(found: Ranking, example: Example) -> Ranking:
     matches = all_of(found.matches, Flag(schema.HAS_TIMBRE), example.others)
-    return replace(found, matches=matches, by_sound=EVERYTHING)
+    return replace(found, matches=matches, by_sound=EVERYTHING, goes_by="")
 
 
-def _by_words(criteria: Criteria, reading: Reading, words: Words) -> Ranking:
-    said, in_class = words.matches(), Labels(labels_in(reading.heard or "other"))
-    by_text = said if words.tokens else NOTHING
-    relevance = (_LENGTH_KNOWN, words.relevance(), _POPULAR)
-    if reading.mode is Mode.NOTHING:
-        return Ranking(NOTHING, ())
-    if reading.mode is Mode.BASELINE:
-        return Ranking(said, (_LENGTH_KNOWN, _POPULAR), by_text)
-    if reading.mode is Mode.TEXT:
-        return Ranking(said, relevance, by_text, EVERYTHING if criteria.event else NOTHING)
-    probability = Points(1, in_class, schema.PROBABILITY)
-    if reading.is_class_alone:
-        order = ((probability,), *relevance[1:])
-        return Ranking(any_of(in_class, said), order, said, in_class)
-    rest = words.matches(reading.required)
-    if reading.mode is Mode.CLASS:
-        by_text = rest if reading.required else NOTHING
-        return Ranking(rest, (by(schema.PROBABILITY),), by_text, EVERYTHING)
-    most = sum(points.weight for points in relevance[1] if isinstance(points, Points))
-    blend = (
-        probability,
-        # A recording's words say nothing for a moment of it that sounds like something else.
-        Points(_WORDS_WORTH, all_of(said, any_of(Not(_MOMENT), in_class))),
-        *(
-            replace(p, weight=p.weight * _RELEVANCE_WORTH / most)
-            for p in relevance[1]
-            if isinstance(p, Points)
-        ),
-    )
-    matches = all_of(rest, any_of(in_class, said))
-    return Ranking(matches, (_LENGTH_KNOWN, blend), said, in_class)
-
-
-def _is_described(criteria: Criteria, reading: Reading) -> bool:
-    return not criteria.literal and reading.mode in (Mode.TEXT, Mode.BLENDED)
-
-
-def _with_sound(
-    found: Ranking,
-    reading: Reading,
-    words: Words,
-    index: Index,
-    viewer: Viewer,
-    scope: Condition,
-    filters: Condition,
-    is_by_example: bool,
-) -> Ranking:
-    """Add what sounds like the words, and rank everything by text and sound together."""
-    # Phrases, fields and whatever stands before a plus remain demands on the text.
-    demands = [t for t in words.tokens if not t.is_free or t in reading.before_plus]
-    if any(token.after_or for token in words.tokens) and demands:
-        return found
-    described = [token for token in words.tokens if token not in demands]
-    heard = descriptions.hear(
-        descriptions.descriptions_of([t for t in reading.typed if t not in words.half_words])
-        if described
-        else [],
-        index,
-        viewer,
-        scope=all_of(words.matches(demands), scope),
-        said=words.matches(),
-        each_word=[words.has(token) for token in described],
-        filters=filters,
-        leniency=_LENIENCY if reading.before_plus or is_by_example else 0,
-    )
-    if heard is None:
-        return found
-    key: list[Points | Scored] = [
-        heard.scored.with_scores(heard.scored.scores + _SCORED),
-        Points(_SCORED + _NOT_EMBEDDED, Not(Flag(schema.HAS_EMBEDDING))),
-    ]
-    matches, by_sound = found.matches, any_of(found.by_sound, heard.accepted)
-    if reading.heard:
-        key.append(Points(_CLASS_WORTH, Labels(labels_in(reading.heard)), schema.PROBABILITY))
-    if reading.heard and not reading.required:
-        # `knock` means a knock, once the encoder can tell that from the other impacts.
-        is_unheard = all_of(matches, Not(Flag(schema.HAS_EMBEDDING)))
-        matches = any_of(all_of(words.matches(), _LIKELY, scope), is_unheard)
-    order = (_LENGTH_KNOWN, tuple(key), *found.order[1:])
-    by_text = words.matches(reading.before_plus) if reading.before_plus else found.by_text
-    return Ranking(any_of(matches, heard.accepted), order, by_text, by_sound, heard)
+def only_alike(found: Ranking, example: Example, gatherer: Gatherer) -> Ranking:
+    """Everything is like the example to some degree, so a sort order needs a cut-off."""
+    parts = gatherer.nearest(found.matches, example.query, _SORTED_NEIGHBOURS, _LEAST_ALIKE)
+    return replace(found, matches=Ranked.union(parts).items)

@@ -8,18 +8,32 @@ import numpy as np
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from classifier.encoder import ranking
+from classifier.search.bm25 import TextScores
 from classifier.taxonomy import labels_in
-from soundsearch.engines import Index, schema
-from soundsearch.engines.base import Ranked, VectorQuery
-from soundsearch.engines.conditions import Among, Condition, Flag, Labels, Not, Points, all_of
+from soundsearch.engines import schema
+from soundsearch.engines.base import Ranked
+from soundsearch.engines.conditions import (
+    Among,
+    Flag,
+    Labels,
+    Not,
+    all_of,
+    any_of,
+    by,
+)
 from soundsearch.models import sound_key
-from soundsearch.retrieval import descriptions
+from soundsearch.retrieval.candidates import Gatherer, Pool
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, MAX_RESULTS
 from soundsearch.retrieval.errors import SearchError, SearchUnavailable
-from soundsearch.retrieval.query import Mode, Reading, read
+from soundsearch.retrieval.matching import Words
+from soundsearch.retrieval.parsing import parse
+from soundsearch.retrieval.relevance import IS_WHOLE, Scorer
 from soundsearch.retrieval.searching import searching
 from soundsearch.retrieval.visibility import anonymous_request, sound_numbers
+
+# Every hit has matched, so the engine's scores are spread over the range of a match's BM25.
+_LEAST_RELEVANCE, _MOST_RELEVANCE = 0.4, 0.8
+_LAST = -100
 
 
 def rerank(hits: Iterable[Any], query: str, *, request: HttpRequest | None = None) -> list[Any]:
@@ -36,11 +50,13 @@ def rerank(hits: Iterable[Any], query: str, *, request: HttpRequest | None = Non
         by_key.setdefault(key, hit)
         if len(by_key) > MAX_RESULTS:
             raise SearchError("hits", _("Give at most %d ids.") % MAX_RESULTS)
-    given, reading = list(by_key.values()), read(query[:MAX_QUERY_LENGTH])
+    given = list(by_key.values())
     known = sound_numbers(list(by_key))
     numbers = np.array([known.get(key, -1) for key in by_key], np.int64)
     with suppress(SearchUnavailable), searching(request or anonymous_request()) as index:
-        if given and (scores := _scores(numbers, _relevance(given), reading, index)) is not None:
+        if given:
+            words = Words.of(parse(query[:MAX_QUERY_LENGTH]), index.items)
+            scores = _scores(numbers, _relevance(given), Scorer(words, Gatherer(index, None)))
             return [given[place] for place in np.argsort(-scores, kind="stable")]
     return given
 
@@ -56,41 +72,32 @@ def _relevance(hits: list[Any]) -> np.ndarray:
     return 1 - np.arange(len(hits)) / len(hits)
 
 
-def _scores(
-    numbers: np.ndarray, relevance: np.ndarray, reading: Reading, index: Index
-) -> np.ndarray | None:
-    scope, order = Among(schema.SOUND, numbers), numbers.argsort()
+def _scores(numbers: np.ndarray, relevance: np.ndarray, scorer: Scorer) -> np.ndarray:
+    """A hit gets the best score of its sound and its moments. Excluded ones come last."""
+    index, query, order = scorer.gatherer.index, scorer.words.query, numbers.argsort()
+    scope, pool = Among(schema.SOUND, numbers), None
 
     def places(ranked: Ranked) -> np.ndarray:
         return order[numbers.searchsorted(ranked.sounds, sorter=order)]
 
-    if reading.mode is Mode.CLASS or reading.is_class_alone:
-        wanted = all_of(scope, Labels(labels_in(reading.heard or "")), Flag(schema.LIKELY))
-        likeliest = ((Points(1, times=schema.PROBABILITY),),)
-        members, scores = index.items.top(wanted, likeliest, MAX_RESULTS), relevance - 2
+    # What the app cannot judge comes after the rest, in the engine's order.
+    scores = relevance + _LAST / 2
+    if scorer.is_by_class:
+        wanted = all_of(scope, Labels(labels_in(query.heard or "")), Flag(schema.LIKELY))
+        members = index.items.top(wanted, (by(schema.PROBABILITY),), MAX_RESULTS)
         np.maximum.at(scores, places(members), members.items.scores)
-        return scores
-    if (ranked := _heard(scope, reading, index, len(numbers))) is None:
-        return None
-    own = places(ranked)
-    items = ranked.items.with_scores(ranked.items.scores + ranking.WORDS_WORTH * relevance[own])
-    if (
-        centre := descriptions.centre_of(items[np.argsort(-items.scores)[: ranking.SEEDS]])
-    ) is None:
-        return None
-    agreement = index.vectors.scores(items, VectorQuery(embedding=centre))
-    scores = np.full(len(numbers), -np.inf)
-    np.maximum.at(scores, own, ranking.final_scores(items.scores, agreement))
-    # A hit that was not heard stands where a doubtful result would.
-    unheard = ranking.FINAL_CUT_OFF + ranking.WORDS_WORTH * (relevance - 1)
-    return np.where(np.isfinite(scores), scores, unheard)
-
-
-def _heard(scope: Condition, reading: Reading, index: Index, count: int) -> Ranked | None:
-    text = " ".join(descriptions.descriptions_of(reading.typed)[:1])
-    if not text or (vector := descriptions.vector_of(text)) is None:
-        return None
-    query, is_moment = VectorQuery(embedding=vector, hubness=1), Flag(schema.MOMENT)
-    near = index.vectors.nearest(all_of(scope, Not(is_moment)), query, count)
-    near |= index.vectors.nearest(all_of(scope, is_moment), query, count)
-    return index.items.top(near, ((near,),), len(near)) if len(near) else None
+    elif scorer.vectors:
+        parts = [index.items.top(all_of(scope, IS_WHOLE), (), len(numbers))]
+        for vector in scorer.vectors:
+            parts += scorer.gatherer.described(all_of(scope, Not(IS_WHOLE)), vector, len(numbers))
+        own = places((pool := Pool.of(index, parts)).ranked)
+        text = _LEAST_RELEVANCE + (_MOST_RELEVANCE - _LEAST_RELEVANCE) * relevance[own]
+        np.maximum.at(
+            scores, own, scorer.score(pool, text=TextScores.of_relevance(text)).items.scores
+        )
+    if query.excluded:
+        unwanted = any_of(Not(scorer.words.not_excluded), scorer.sounding_excluded(scope, pool))
+        scores[places(index.items.top(all_of(scope, IS_WHOLE, unwanted), (), len(numbers)))] += (
+            _LAST
+        )
+    return scores

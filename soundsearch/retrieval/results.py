@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from django.db import connections
 
 from classifier.segmentation.moments import LONG_SECONDS
@@ -17,6 +18,7 @@ _ENTRIES = (
     "LEFT JOIN soundsearch_analysis ON entry_id = id"
 )
 _MOMENTS = 'SELECT id, duration, label, probability, peaks, start, "end" FROM soundsearch_moment'
+_JOINED_PEAKS = 600
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Hit:
     distance: float | None = None
     matched: str | None = None
     site_classes: tuple[str, ...] = ()
+    pieces: tuple[int, ...] = ()
+    """If neighbouring moments are listed as one with this one, all their ids in time order."""
+    explanation: dict[str, float] | None = field(default=None, compare=False)
 
     @property
     def item_id(self) -> int:
@@ -64,6 +69,8 @@ class Result:
     """In a grouped search, how many more matches its group has."""
     allows_excerpts: bool = False
     site_classes: tuple[str, ...] = ()
+    explanation: dict[str, float] | None = None
+    """With `explain`, the parts that add up to its score."""
 
     @property
     def reference(self) -> str:
@@ -91,14 +98,14 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
     """In the order given, with the same few queries for any number. Check visibility first."""
     source = get_source()
     by_entry = _rows(_ENTRIES, (hit.entry_id for hit in hits))
-    by_moment = _rows(_MOMENTS, (hit.moment_id for hit in hits if hit.moment_id))
+    by_moment = _rows(_MOMENTS, (pk for hit in hits for pk in (hit.moment_id, *hit.pieces) if pk))
     as_key = Entry._meta.get_field("sound").target_field.to_python
     by_entry = {pk: (as_key(key), *rest) for pk, (key, *rest) in by_entry.items()}
     sounds = source.loaded().in_bulk([key for key, *_ in by_entry.values()])
     is_own_rule, results = source.overrides("audio_url", "allows_excerpts"), {}
     for hit in hits:
         key, state, *whole = by_entry.get(hit.entry_id, (None, None))
-        heard = by_moment.get(hit.moment_id) if hit.moment_id else (*whole, None, None)
+        heard = _moment(hit, by_moment) if hit.moment_id else (*whole, None, None)
         if (sound := sounds.get(key)) and heard:  # Any of them may just have been deleted.
             duration, label, probability, peaks, start, end = heard
             results[hit] = Result(
@@ -120,8 +127,24 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
                 source.result_fields(sound),
                 allows_excerpts=source.allows_excerpts(sound) if is_own_rule else bool(url),
                 site_classes=hit.site_classes,
+                explanation=hit.explanation,
             )
     return results
+
+
+def _moment(hit: Hit, rows: dict[int, tuple[Any, ...]]) -> tuple[Any, ...] | None:
+    """Several pieces give one span under the hit's own label, with their waveforms side by side."""
+    own, pieces = rows.get(hit.moment_id or 0), [rows[pk] for pk in hit.pieces if pk in rows]
+    if own is None or len(pieces) < 2:
+        return own
+    start, end = min(piece[4] for piece in pieces), max(piece[5] for piece in pieces)
+    times, peaks = np.linspace(start, end, _JOINED_PEAKS), np.zeros(_JOINED_PEAKS)
+    for *_, data, first, last in (piece for piece in pieces if piece[3]):
+        heights = np.frombuffer(data, np.uint8)
+        peaks = np.maximum(
+            peaks, np.interp(times, np.linspace(first, last, len(heights)), heights, 0, 0)
+        )
+    return round(end - start, 3), own[1], own[2], peaks.astype(np.uint8).tobytes(), start, end
 
 
 def _rows(select: str, ids: Iterable[int]) -> dict[int, tuple[Any, ...]]:

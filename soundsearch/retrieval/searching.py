@@ -11,32 +11,31 @@ from django.db.transaction import TransactionManagementError
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from classifier.search.query import Mode, Query
 from soundsearch.engines import Index, open_index, schema
 from soundsearch.engines.base import Ranked, TooManyTerms, Unavailable
-from soundsearch.engines.conditions import Condition, Flag, Not, Order, Scored, all_of
+from soundsearch.engines.conditions import NOTHING, Condition, Not, Order, Scored, all_of
 from soundsearch.indexing.sync import follow_host_now
 from soundsearch.models import database
 from soundsearch.models.site_classes import published_classes
 from soundsearch.query_files import storage
 from soundsearch.retrieval import ranking, similarity, site_classes
+from soundsearch.retrieval.candidates import Gatherer
 from soundsearch.retrieval.counting import Count, Counter, by_key
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
 from soundsearch.retrieval.errors import NotAnalysed, Refused, SearchError, SearchUnavailable
-from soundsearch.retrieval.filters import CLASS, LENGTH, filters_of, sort_order
+from soundsearch.retrieval.filters import CLASS, LENGTH, MOMENTS, filters_of, sort_order
 from soundsearch.retrieval.listing import Listing, with_spares
+from soundsearch.retrieval.matching import Words
 from soundsearch.retrieval.page import Page
-from soundsearch.retrieval.query import Mode, Reading, read
+from soundsearch.retrieval.parsing import parse
 from soundsearch.retrieval.results import Hit, Result, load_results
-from soundsearch.retrieval.spelling import Spelt, spelt
+from soundsearch.retrieval.spelling import Speller, Spelling
 from soundsearch.retrieval.visibility import Viewer
-from soundsearch.retrieval.words import Words, without
-from soundsearch.sources import fields
+from soundsearch.sources import fields, get_source
 from soundsearch.text.vocabulary import CLASSES
 
 FACET_VALUES = 10
-_SEEDS, _SOUNDS_LIKE = 20, 10
-# Beyond this, a neighbour is merely the least unrelated sound that a small library has.
-_MAX_LIKE_DISTANCE = 0.7
 _STEERED = 1000
 
 
@@ -94,36 +93,15 @@ class _Search:
         self.published = published_classes()
         is_read = self.published and not criteria.literal and criteria.ranking != "text"
         self.typed = site_classes.typed(criteria.query, self.published) if is_read else None
-        self.reading, self.spelling = self._read(self.typed.rest if self.typed else criteria.query)
-        self.corrected = self.spelling.corrected
-        if self.corrected:
-            self.reading, self.spelling = self._read(self.corrected)
-            self.corrected += f" + {self.typed.name}" if self.typed and self.typed.is_filter else ""
-        is_filter = self.reading.mode is Mode.CLASS and not self.reading.is_class_alone
-        self.filters = filters_of(criteria, self.reading.heard if is_filter else None)
-        if criteria.site_classes:
-            self.filters[site_classes.PARAMETER] = site_classes.having(
-                criteria.site_classes, self.published
-            )
+        self.words, self.spelling = self._read(self.typed.rest if self.typed else criteria.query)
+        self.reading, self.corrected = self.words.query, self.spelling.corrected
+        if self.corrected and self.typed and self.typed.is_filter:
+            self.corrected += f" + {self.typed.name}"
         if self.typed and self.typed.is_filter:
             # As before a built-in class, the words must be in the text.
-            self.filters["typed class"], criteria = (
-                self.typed.members,
-                replace(criteria, literal=True),
-            )
-        self.ranking = ranking.rank(
-            criteria,
-            self.reading,
-            self.spelling.words,
-            index,
-            self.viewer,
-            self._filtered(),
-            self.example,
-        )
-        if self.typed:
-            self.ranking = ranking.with_class(self.ranking, self.typed, index, self._filtered())
-        if self.example:
-            self.ranking = ranking.comparable(self.ranking, self.example)
+            self.words = replace(self.words, is_literal=True)
+        self.filters = self._filters()
+        self.ranking = self._ranking()
         self.group = group_fields().get(criteria.group or "")
 
     def page(self) -> Page:
@@ -137,7 +115,7 @@ class _Search:
         if counter and counter.reconsider():
             counts = self._counts(counter)
         hits = self._hits(ranked, near)
-        results = load_results(hits)
+        results = list(map(self._explained, load_results(hits)))
         found: dict[str, Any]
         found = counts() if counts else {"total": Count(0), "longer": Count(0), "classes": {}}
         if found["total"].approximate or not counter:
@@ -153,23 +131,55 @@ class _Search:
             corrected=self.corrected,
             site_class=self.typed.name if self.typed and self.typed.is_filter else None,
             unknown_words=tuple(token.typed for token in self.spelling.unknown),
-            is_described=self.ranking.heard is not None,
+            is_described=self.ranking.is_described,
+            alternative=self.spelling.alternative,
             marks={"more": example.more, "less": example.less} if example else {},
             by_example=bool(example),
             example=example.result if example else None,
-            sounds_like=self._sounds_like() if criteria.sounds_like and not example else [],
             **found,
         )
 
-    def _read(self, query: str) -> tuple[Reading, Spelt]:
-        criteria = self.criteria
-        reading = read(query, literal=criteria.literal, baseline=criteria.ranking == "text")
-        is_name = self.typed and not self.typed.is_filter
-        if criteria.literal or reading.mode is Mode.BASELINE or is_name:
-            return reading, Spelt(Words(reading.with_class_word))
-        return reading, spelt(reading, self.index.items, self.viewer)
+    def _read(self, text: str) -> tuple[Words, Spelling]:
+        criteria, searcher = self.criteria, self.index.items
+        query = parse(text, literal=criteria.literal, baseline=criteria.ranking == "text")
+        words = Words.of(query, searcher, literal=criteria.literal)
+        if words.is_literal or (self.typed and not self.typed.is_filter):
+            return words, Spelling()
+        spelling = Speller(words, Gatherer(self.index, self.viewer), self.viewer).check(text)
+        if not spelling.corrected:
+            return words, spelling
+        if criteria.as_typed:
+            return words, Spelling(spelling.unknown, alternative=spelling.corrected)
+        return Words.of(parse(spelling.corrected), searcher), spelling
 
-    def _as_reported(self) -> Reading:
+    def _filters(self) -> dict[str, Condition]:
+        names_class = self.reading.mode is Mode.CLASS and not self.reading.is_class_alone
+        filters = filters_of(self.criteria, self.reading.heard if names_class else None)
+        if names := self.criteria.site_classes:
+            filters[site_classes.PARAMETER] = site_classes.having(names, self.published)
+        if self.typed and self.typed.is_filter:
+            filters["typed class"] = self.typed.members
+        return filters
+
+    def _ranking(self) -> ranking.Ranking:
+        criteria, example = self.criteria, self.example
+        found = ranking.rank(
+            replace(criteria, query=self.corrected or criteria.query),
+            self.words,
+            Gatherer(self.index, self.viewer, self._filtered(MOMENTS)),
+            self.filters[MOMENTS],
+            bool(example),
+        )
+        if self.typed:
+            found = ranking.with_class(found, self.typed, self.index, self._filtered())
+        if example:
+            found = ranking.comparable(found, example)
+        if example and criteria.sort:
+            gatherer = Gatherer(self.index, self.viewer, self._filtered())
+            found = ranking.only_alike(found, example, gatherer)
+        return found
+
+    def _as_reported(self) -> Query:
         event, reading = self.criteria.event, self.reading
         if not event or reading.mode is Mode.NOTHING:
             return reading
@@ -193,7 +203,7 @@ class _Search:
         """More neighbours are taken until enough of them can be listed."""
         assert self.example
         count = with_spares(self.criteria.depth) * 2
-        if self.ranking.heard or self.criteria.sort:
+        if self.ranking.is_described or self.criteria.sort:
             # These reorder the neighbours, so every page must start from the same ones.
             count = max(_STEERED, count)
         while True:
@@ -246,9 +256,15 @@ class _Search:
         shown = slice(self.criteria.offset, self.criteria.end)
         items, entries = ranked.items[shown], ranked.entries[shown].tolist()
         similarity = dict(zip(near.ids.tolist(), near.scores.tolist(), strict=True)) if near else {}
-        by_text, by_sound = (
+        by_text, by_sound, named = (
             set(self.index.items.top(all_of(items, why), (), len(items)).items.ids.tolist())
-            for why in (self.ranking.by_text, self.ranking.by_sound)
+            if why != NOTHING
+            else set()
+            for why in (
+                self.ranking.by_text,
+                self.ranking.by_sound,
+                self.ranking.named if self.criteria.explain else NOTHING,
+            )
         )
         own = site_classes.names_by_item(entries) if self.published else {}
         reasons = {(True, True): "both", (True, False): "text", (False, True): "sound"}
@@ -259,9 +275,24 @@ class _Search:
                 max(1 - similarity[pk], 0) if near else None,
                 reasons.get((pk in by_text, pk in by_sound)),
                 tuple(own.get(pk, ())),
+                tuple(-piece for piece in self.ranking.spans.get(pk, ())),
+                self.ranking.explanation(pk, pk in named, similarity.get(pk))
+                if self.criteria.explain
+                else None,
             )
             for pk, entry in zip(items.ids.tolist(), entries, strict=True)
         ]
+
+    def _explained(self, result: Result) -> Result:
+        """An order that computes no score goes by one of the result's own numbers."""
+        if result.explanation is None or not self.ranking.goes_by:
+            return result
+        numbers = {
+            "probability": result.probability,
+            "downloads": get_source().downloads(result.sound),
+        }
+        own = {self.ranking.goes_by: float(numbers[self.ranking.goes_by] or 0)}
+        return replace(result, explanation=result.explanation | own)
 
     def _with_group_sizes(self, results: list[Result], counter: Counter) -> list[Result]:
         field = fields.declared()[self.criteria.group or ""]
@@ -275,26 +306,3 @@ class _Search:
             )
             for result, group in zip(results, groups, strict=True)
         ]
-
-    def _sounds_like(self) -> list[Result]:
-        """Sounds that lack the words, but are near their best matches."""
-        if self.reading.mode is not Mode.TEXT or not self.reading.required or self.criteria.event:
-            return []
-        searcher, said = self.index.items, self.ranking.by_text
-        # Seeds are whole sounds, since a recording's words say little about any one moment.
-        whole = all_of(self._matches(), said, Not(Flag(schema.MOMENT)))
-        seeds = Listing(searcher, self.viewer, whole, self.ranking.order, _SEEDS).results()
-        if (query := similarity.like_most_of(list(map(Hit, seeds.entries.tolist())))) is None:
-            return []
-        scope = without(self.reading.excluded, literal=self.criteria.literal)
-        others = all_of(Not(said), Flag(schema.LIKELY), scope, self._filtered())
-        near = self.index.vectors.nearest(others, query, 20 * _SOUNDS_LIKE)
-        near = near[near.scores > 1 - _MAX_LIKE_DISTANCE]
-        found = Listing(searcher, self.viewer, near, ((near,),), _SOUNDS_LIKE).results()
-        rows = zip(
-            found.entries.tolist(),
-            found.items.ids.tolist(),
-            found.items.scores.tolist(),
-            strict=True,
-        )
-        return load_results([Hit(e, -pk if pk < 0 else None, 1 - s, "sound") for e, pk, s in rows])

@@ -7,7 +7,7 @@ import numpy as np
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from classifier.models.similarity import consensus, refined
+from classifier.models.similarity import refined
 from soundsearch.engines import schema
 from soundsearch.engines.base import VectorQuery
 from soundsearch.engines.conditions import Among, Condition, Not, Scored, all_of
@@ -58,12 +58,6 @@ def example_of(criteria: Criteria, request: HttpRequest | None) -> Example | Non
         refined(start.embedding, liked.embedding, disliked.embedding) if is_embedded else None,
     )
     return Example(query, result, _other_than(own + less), more, less)
-
-
-def like_most_of(hits: Sequence[Hit]) -> VectorQuery | None:
-    seeds = _vectors(hits)
-    embedding = consensus(seeds.embedding) if len(seeds.embedding) else None
-    return VectorQuery(consensus(seeds.timbre), embedding) if len(seeds.timbre) else None
 
 
 def _vectors(hits: Sequence[Hit]) -> Vectors:

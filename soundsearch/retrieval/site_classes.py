@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
+from classifier.search import words
 from soundsearch.engines import Index, schema
 from soundsearch.engines.base import VectorQuery
 from soundsearch.engines.conditions import Condition, Has, Key, Points, all_of
@@ -13,7 +14,6 @@ from soundsearch.models import Membership, SiteClass, unpacked
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 from soundsearch.retrieval.errors import SearchError
-from soundsearch.text import words
 
 PARAMETER = "site_class"
 _ORDERED = 3000

@@ -1,93 +1,138 @@
-"""Make sense of words that no visible sound has: half words, and misspelt ones."""
+"""Make sense of words that no visible sound has: half words, and misspelt ones.
 
+A word is first taken as it was typed. It is replaced only if neither text nor sound finds it.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from classifier.encoder.space import load_embedding_space
+from classifier.search import lexicon, words
+from classifier.search.bm25 import TextScores
+from classifier.search.query import Token, written
 from soundsearch.engines import schema
-from soundsearch.engines.base import Searcher
-from soundsearch.engines.conditions import EVERYTHING, Has
-from soundsearch.retrieval import descriptions
-from soundsearch.retrieval.query import Reading, Token, written
+from soundsearch.engines.conditions import EVERYTHING, Condition, Has
+from soundsearch.retrieval.candidates import Gatherer, Pool
+from soundsearch.retrieval.completing import completions
+from soundsearch.retrieval.matching import Words, exact_name
+from soundsearch.retrieval.parsing import parse
+from soundsearch.retrieval.relevance import Scorer
 from soundsearch.retrieval.visibility import Viewer
-from soundsearch.retrieval.words import Words
-from soundsearch.text import words
 from soundsearch.text.vocabulary import CLASSES
 
 _SHORTEST_HALF, _SHORTEST_MISSPELT, _SHORTEST_WITH_TWO_MISTAKES = 3, 4, 8
-_SHORTEST_PART = 4
-_MOST_WORDS, _CANDIDATES, _COMPOUNDS = 8, 5, 20
+_MOST_WORDS, _CANDIDATES, _HEARD = 8, 5, 200
 
 
 @dataclass(frozen=True)
-class Spelt:
-    words: Words
+class Spelling:
     unknown: tuple[Token, ...] = ()
     """The words that no visible sound has."""
     corrected: str | None = None
-    """Another query, to search for in its place."""
+    """Another query, to search for in place of the typed one."""
+    alternative: str | None = None
+    """Another query, only to offer."""
 
 
-def spelt(reading: Reading, searcher: Searcher, viewer: Viewer) -> Spelt:
-    tokens = reading.with_class_word
-    plain = [t for t in tokens[:_MOST_WORDS] if t.is_free and t.text.isalpha()]
-    found = Words(tokens, compounds={t: _compounds(t, searcher) for t in plain})
-    if not plain or viewer.sees_any(searcher, found.matches(reading.required or tokens)):
-        return Spelt(found)
-    suspects = (token for token in plain if token is not reading.class_word)
-    unknown = [token for token in suspects if not viewer.sees_any(searcher, found.has(token))]
-    # A real word that the text lacks may still be found by sound, and means what it says.
-    odd = [token for token in unknown if not descriptions.is_english(token.text)]
-    halves = frozenset(
-        token
-        for token in unknown
-        if len(token.text) >= _SHORTEST_HALF + 2 * (token not in odd)
-        and viewer.sees_any(searcher, Words([], frozenset([token])).has(token))
-    )
-    better = {
-        t: word for t in odd if t not in halves and (word := _correction(t, searcher, viewer))
-    }
-    # A guess stands only if the text then matches. `hoovering a rug` is not about hovering.
-    guessed = [replace(t, text=better.get(t, t.text)) for t in reading.required or tokens]
-    if not (halves or better) or not viewer.sees_any(searcher, Words(guessed, halves).matches()):
-        is_class = [t for t, word in better.items() if t.after_plus and word in CLASSES]
-        halves, better = frozenset(), {token: better[token] for token in is_class}
-    retyped = [replace(t, typed=better.get(t, t.typed)) for t in reading.typed]
-    return Spelt(
-        replace(found, half_words=halves),
-        tuple(token for token in unknown if token not in halves),
-        written(retyped, with_plus=True) if better else None,
-    )
+@dataclass(frozen=True)
+class Speller:
+    words: Words
+    gatherer: Gatherer
+    viewer: Viewer
+
+    def check(self, text: str) -> Spelling:
+        query = self.words.query
+        tokens = [*query.with_class_word, *query.excluded][:_MOST_WORDS]
+        plain = [t for t in tokens if t.is_plain and t.text.isalpha() and t is not query.class_word]
+        has_match = bool(plain) and self._finds(self.words.matches(query.required))
+        suspects = [token for token in plain if token.excluded or not has_match]
+        if not suspects or self._finds(exact_name(text)[0]):
+            return Spelling()
+        unknown = [token for token in suspects if not self._finds(self.words.has(token))]
+        sure: dict[Token, str] = {}
+        offered: dict[Token, str] = {}
+        for token in suspects:
+            word, is_sure = self._other_reading(token, token in unknown)
+            if word:
+                (sure if is_sure else offered)[token] = word
+        wanted = tuple(token for token in unknown if not token.excluded)
+        return Spelling(wanted, self._with(sure), None if sure else self._with(offered))
+
+    def _other_reading(self, token: Token, is_unknown: bool) -> tuple[str | None, bool]:
+        """What else the word may mean, and whether to search for that without asking."""
+        query, word = self.words.query, words.fold(token.text)
+        is_english = is_unknown and lexicon.is_english(word)
+        if token.after_plus and is_unknown and not is_english and (name := _class_near(word)):
+            return name, True
+        others = [each for each in query.required if each is not token]
+        # The box completes the last word, from the sounds that have all the others.
+        is_last = token is query.typed[-1] and not token.after_or
+        if is_last and len(query.with_class_word) > 1 and not token.excluded:
+            whole = self._completion(
+                word, self.words.matches([*others, *filter(None, [query.class_word])])
+            )
+        else:
+            whole = None
+        if is_unknown and not whole and len(word) >= _SHORTEST_HALF and not (is_english and others):
+            whole = self._completion(word, EVERYTHING)
+        if whole:
+            is_real = is_english or (not is_unknown and lexicon.is_english(word))
+            return whole, not (is_real and self._hearing(word) is not None)
+        if not is_unknown or len(word) < _SHORTEST_MISSPELT:
+            return None, False
+        if (better := next(self._corrections(word, is_english), None)) is None:
+            return None, False
+        if is_english:
+            return better, False
+        # A word that the dictionary lacks may still be a sound, as `ribbit` is.
+        typed = self._hearing(word)
+        return better, typed is None or typed < (self._hearing(better) or -np.inf)
+
+    def _completion(self, start: str, context: Condition) -> str | None:
+        found = completions(self.gatherer.index.items, self.viewer, context, start, 1)
+        return found[0] if found and found[0] != start else None
+
+    def _corrections(self, word: str, is_english: bool) -> Iterator[str]:
+        """The library's own words first. One that only sound can find must find something."""
+        edits = 2 if len(word) >= _SHORTEST_WITH_TWO_MISTAKES and not is_english else 1
+        near = self.gatherer.index.items.near_words(word, edits)[:_CANDIDATES]
+        own = (each for each in near if self._finds(Has(schema.WORDS, (each,))))
+        best = next(own, None)
+        if best and OSA.distance(word, best) == 1:
+            yield best
+        for each in [] if is_english else lexicon.near_words(word)[:2]:
+            if self._hearing(each) is not None:
+                yield each
+        yield from filter(None, [best])
+
+    def _hearing(self, word: str) -> float | None:
+        """The best similarity of a visible sound, if the word finds any by their sound alone."""
+        scorer = Scorer(Words.of(parse(word, literal=True)), self.gatherer)
+        if not scorer.vectors:
+            return None
+        [vector] = scorer.vectors
+        pool = Pool.of(self.gatherer.index, self.gatherer.described(EVERYTHING, vector, _HEARD))
+        found = scorer.score(pool, text=TextScores.of_relevance(np.zeros(len(pool.ranked.items))))
+        similarities = found.candidates.similarities(vector)[found.scores.by_sound]
+        return float(similarities.max()) if len(similarities) else None
+
+    def _finds(self, condition: Condition) -> bool:
+        return self.viewer.sees_any(self.gatherer.index.items, condition)
+
+    def _with(self, replacements: dict[Token, str]) -> str | None:
+        tokens = [
+            replace(token, typed=word.join(token.typed.rsplit(token.text, 1)))
+            if (word := replacements.get(token))
+            else token
+            for token in self.words.query.typed
+        ]
+        return written(tokens, with_plus=True) if replacements else None
 
 
-def _compounds(token: Token, searcher: Searcher) -> list[str]:
-    """`thunderstorm` for `thunder`, but not `window` for `wind`."""
-    if len(word := words.fold(token.text)) < _SHORTEST_PART:
-        return []
-    longer = searcher.completions(EVERYTHING, word, _COMPOUNDS, 0)
-    endings = {each: each.removeprefix(word) for each in longer}
-    return [each for each, end in endings.items() if len(end) >= _SHORTEST_PART and end in _parts()]
-
-
-@cache
-def _parts() -> frozenset[str]:
-    """The words that a compound may end in: common tags of sounds."""
-    return frozenset(load_embedding_space().tags)
-
-
-def _correction(token: Token, searcher: Searcher, viewer: Viewer) -> str | None:
-    word = words.fold(token.text)
-    if len(word) < _SHORTEST_MISSPELT:
-        return None
-    edits = 2 if len(word) >= _SHORTEST_WITH_TWO_MISTAKES else 1
-    if token.after_plus:
-        near = process.extractOne(word, list(CLASSES), scorer=OSA.distance, score_cutoff=edits)
-        if near:
-            return str(near[0])
-    for candidate in searcher.near_words(word, edits)[:_CANDIDATES]:
-        if viewer.sees_any(searcher, Has(schema.WORDS, (candidate,))):
-            return candidate
-    return None
+def _class_near(word: str) -> str | None:
+    edits = 2 if len(word) >= _SHORTEST_WITH_TWO_MISTAKES else int(len(word) >= _SHORTEST_MISSPELT)
+    near = process.extractOne(word, list(CLASSES), scorer=OSA.distance, score_cutoff=edits)
+    return str(near[0]) if near else None

@@ -31,14 +31,6 @@ def vectors_of(item_ids: Iterable[int]) -> Vectors:
     return Vectors.of(_rows(item_ids).values_list("data", "embedding_space", "embedding"))
 
 
-def embeddings_of(item_ids: Iterable[int]) -> dict[int, np.ndarray]:
-    rows = _rows(item_ids).filter(embedding_space=identity().space or "none")
-    return {
-        entry or -moment: places([data])[0, :-1]
-        for entry, moment, data in rows.values_list("entry", "moment", "embedding")
-    }
-
-
 def _rows(item_ids: Iterable[int]) -> QuerySet[Vector]:
     ids = list(map(int, item_ids))
     chosen = Q(entry__in=[pk for pk in ids if pk > 0]) | Q(moment__in=[-pk for pk in ids if pk < 0])

@@ -4,19 +4,19 @@ import re
 
 from django.http import HttpRequest
 
+from classifier.search import words
 from soundsearch.engines import schema
-from soundsearch.engines.conditions import Has, all_of
+from soundsearch.engines.conditions import Has, Prefix, all_of
 from soundsearch.models.site_classes import published_classes
+from soundsearch.retrieval.completing import completions
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.query import read
+from soundsearch.retrieval.matching import Words
+from soundsearch.retrieval.parsing import parse
 from soundsearch.retrieval.searching import searching
 from soundsearch.retrieval.visibility import Viewer
-from soundsearch.retrieval.words import Words
-from soundsearch.text import words
 from soundsearch.text.vocabulary import CLASSES
 
 SUGGESTIONS = 8
-_SAMPLE = 3
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 
 
@@ -30,20 +30,19 @@ def suggest(query: str, *, request: HttpRequest | None = None) -> list[str]:
     classes = [name for name in names if words.fold(name).startswith(start)][:SUGGESTIONS]
     if before.rstrip().endswith("+") and classes:
         return [before + name for name in classes]
-    reading, viewer = read(before, literal=True), Viewer(request)
-    is_choice = before.rstrip().endswith((" OR", "+"))
-    context = Words([] if is_choice else [t for t in reading.required if not t.is_minor]).matches()
-    found: list[str] = []
+    is_tag = before.lower().endswith("tag:")
+    rest = before[: -len("tag:")] if is_tag else before
+    earlier, viewer = parse(rest), Viewer(request)
+    is_apart = before.rstrip().endswith((" OR", "+"))
+    wanted = [] if is_apart else [t for t in earlier.with_class_word if not t.is_minor]
+    context = Words.of(earlier).matches(wanted)
     with searching(request) as index:
-        candidates = index.items.completions(context, start, 2 * SUGGESTIONS, _SAMPLE)
-        for bucket in candidates.values():
-            viewer.expect(bucket.sample)
-        for word, bucket in candidates.items():
-            has_word = all_of(context, Has(schema.WORDS, (word,)))
-            is_sampled_whole = bucket.count <= len(bucket.sample)
-            if len(found) < SUGGESTIONS and (
-                viewer.sees(bucket.sample).any()
-                or (not is_sampled_whole and viewer.sees_any(index.items, has_word))
-            ):
-                found.append(word)
+        if is_tag:
+            context = all_of(context, Prefix(schema.TAG, start))
+        found = completions(index.items, viewer, context, start, SUGGESTIONS)
+        if is_tag:
+            tagged = {word: all_of(context, Has(schema.TAG, (word,))) for word in found}
+            found = [word for word in found if viewer.sees_any(index.items, tagged[word])]
+    # A class's name ends a short query well, and seldom a sentence.
+    classes = classes if len(earlier.typed) < 2 and not is_tag else []
     return [before + word for word in dict.fromkeys([*found, *classes])][:SUGGESTIONS]

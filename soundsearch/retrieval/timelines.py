@@ -8,22 +8,26 @@ import numpy as np
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from classifier.search.bm25 import TextScores
 from classifier.segmentation import export
 from classifier.segmentation import moments as found
+from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import labels_in
 from soundsearch.conf import options
 from soundsearch.engines import schema
-from soundsearch.engines.conditions import NOTHING, Among, Flag, Labels, all_of, by
+from soundsearch.engines.conditions import NOTHING, Among, Flag, Labels, Not, all_of, by
 from soundsearch.labelling.moments import LOWEST_THRESHOLD, overlap
 from soundsearch.models import Analysis, Moment
-from soundsearch.retrieval import descriptions
+from soundsearch.retrieval import pieces
+from soundsearch.retrieval.candidates import Gatherer
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import NoSuchExample, SearchError
-from soundsearch.retrieval.query import Mode, read
+from soundsearch.retrieval.matching import Words
+from soundsearch.retrieval.parsing import parse
 from soundsearch.retrieval.references import locate
+from soundsearch.retrieval.relevance import Scorer
 from soundsearch.retrieval.results import Hit, Result, load_results
 from soundsearch.retrieval.searching import searching
-from soundsearch.retrieval.visibility import Viewer
 
 _MOST_MATCHES = 100
 
@@ -77,28 +81,36 @@ def timeline(
     )
 
 
-def _matches(entry_id: int, query: str, request: HttpRequest | None) -> list[found.Moment]:
-    reading = read(Criteria(query).query)
+def _matches(entry_id: int, text: str, request: HttpRequest | None) -> list[found.Moment]:
+    query = parse(Criteria(text).query)
     own = all_of(Among(schema.ENTRY, np.array([entry_id])), Flag(schema.MOMENT))
     with searching(request) as index:
-        texts = (
-            descriptions.descriptions_of(reading.typed) if reading.mode is not Mode.CLASS else []
-        )
-        heard = descriptions.hear(
-            texts, index, Viewer(request), scope=own, said=NOTHING, each_word=[]
-        )
-        if heard:
-            ranked = index.items.top(heard.accepted, ((heard.accepted,),), _MOST_MATCHES)
+        scorer, spans = Scorer(Words.of(query), Gatherer(index, None)), pieces.Spans()
+        if scorer.vectors and not scorer.is_by_class:
+            pool = scorer.gather(own, NOTHING)
+            pool = pool.only(Not(scorer.sounding_excluded(own, pool)))
+            # All the moments have the same text, which cannot tell them apart.
+            no_text = TextScores.of_relevance(np.zeros(len(pool.ranked.items)))
+            relevance = scorer.score(pool, text=no_text)
+            spans = pieces.joined(relevance, LONG_SECONDS)
+            heard = relevance.items[relevance.scores.by_sound]
+            wanted = all_of(heard, *map(Not, pieces.absorbed(relevance, spans)))
+            ranked = index.items.top(wanted, ((heard,),), _MOST_MATCHES)
         else:
-            labels = Labels(labels_in(reading.heard) if reading.heard else ())
+            labels = Labels(labels_in(query.heard) if query.heard else ())
             wanted = all_of(own, labels, Flag(schema.LIKELY))
             ranked = index.items.top(wanted, (by(schema.PROBABILITY),), _MOST_MATCHES)
-    ids = (-ranked.items.ids).tolist()
-    rows = Moment.objects.filter(pk__in=ids).defer("peaks").in_bulk()
+    hits = [
+        Hit(entry_id, -pk, pieces=tuple(-piece for piece in spans.get(pk, ())))
+        for pk in ranked.items.ids.tolist()
+    ]
     kept: list[found.Moment] = []
-    for row in (rows[pk] for pk in ids if pk in rows):
-        if not any(overlap(row, other) > 0.1 for other in kept):
-            kept.append(found.Moment(row.start, row.end, row.label, row.probability))
+    for result in load_results(hits):
+        moment = found.Moment(
+            result.start or 0, result.end or 0, result.label or "", result.probability or 0
+        )
+        if not any(overlap(moment, other) > 0.1 for other in kept):
+            kept.append(moment)
     return kept
 
 

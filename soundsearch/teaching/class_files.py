@@ -6,10 +6,10 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from classifier.errors import DatasetError
+from classifier.search import words
 from classifier.tables import read_table
 from soundsearch.labelling.label_files import BadRows, on_line
 from soundsearch.models import SiteClass, atomic
-from soundsearch.text import words
 from soundsearch.text.vocabulary import CLASSES
 
 MAX_CLASSES, MAX_BYTES = 1000, 2_000_000

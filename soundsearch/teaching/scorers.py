@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from django.utils.translation import gettext as _
 
-from classifier.encoder import ranking
 from classifier.encoder.teaching import Scorer, fit_scorer
+from classifier.models.similarity import unit
+from classifier.search import scoring, words
 from soundsearch.engines import Index, schema
-from soundsearch.engines.base import VectorQuery
 from soundsearch.engines.conditions import EVERYTHING, Among, Has, Not, all_of
 from soundsearch.indexing.snapshots import tag_value
 from soundsearch.models import Correction, SiteClass, database
 from soundsearch.models.analysis import places
-from soundsearch.models.encoder import identity, local_encoder
-from soundsearch.retrieval import descriptions
-from soundsearch.text import words
+from soundsearch.models.encoder import identity
+from soundsearch.retrieval.candidates import Gatherer, Pool
+from soundsearch.retrieval.descriptions import vector_of
 
-_TAGGED_SEEDS = 30
+_TRIED = 100
 
 
 class CannotTeach(Exception):
@@ -44,17 +44,20 @@ class Answers:
 
 
 def scorer_of(site_class: SiteClass, answers: Answers, index: Index) -> Scorer:
-    encoder, phrase = local_encoder(), words.fold(site_class.phrase)
-    if encoder is None or (vector := descriptions.vector_of(phrase)) is None:
+    if (vector := vector_of(words.fold(site_class.phrase))) is None:
         raise CannotTeach(
             _("Classes need the encoder on this machine. Run `python -m classifier fetch` on it.")
         )
     refused = np.array([pk for pk, is_yes in answers.entries.items() if not is_yes], np.int64)
     scope = Not(Among(schema.ENTRY, refused)) if len(refused) else EVERYTHING
-    query = VectorQuery(embedding=vector, hubness=1)
-    tagged = all_of(scope, Has(schema.TAG, (tag_value(site_class.tag),)))
-    # People's own tag is evidence enough, so its sounds need not pass the cut-off.
-    if not (site_class.tag and len(seeds := index.vectors.nearest(tagged, query, _TAGGED_SEEDS))):
-        seeds = index.vectors.nearest(scope, query, ranking.SEEDS)
-        seeds = seeds[seeds.scores >= ranking.cut_off(encoder, phrase)]
-    return fit_scorer(vector, descriptions.centre_of(seeds), answers.yes, answers.no)
+    gatherer, tagged = Gatherer(index, None), Has(schema.TAG, (tag_value(site_class.tag),))
+    # People's own tag is evidence enough, so its sounds need not be like the phrase.
+    found = (
+        gatherer.described(all_of(scope, tagged), vector, _TRIED, -np.inf) if site_class.tag else []
+    )
+    if not any(len(each.sounds) for each in found):
+        found = gatherer.described(scope, vector, _TRIED, scoring.LEAST_SEED)
+    candidates = Pool.of(index, found).candidates(by_sound=True)
+    first = candidates.similarities(vector) - candidates.moment_costs
+    seeds = scoring.pick_seeds(candidates, first, candidates.is_embedded)
+    return fit_scorer(vector, unit(seeds.mean) if seeds else None, answers.yes, answers.no)

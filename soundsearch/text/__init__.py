@@ -1,1 +1,1 @@
-"""Search terms, and the words that name each class."""
+"""The words that name each class."""

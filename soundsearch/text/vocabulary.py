@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from classifier.search import words
 from classifier.taxonomy import LABELS, OTHER, material_of
 from soundsearch.conf import options
-from soundsearch.text import words
 
 if TYPE_CHECKING:
     from django.utils.functional import _StrOrPromise as Text

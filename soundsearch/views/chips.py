@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from classifier.search.query import Mode
 from classifier.taxonomy import KINDS, MATERIALS, OTHER
 from soundsearch.retrieval import Page
 from soundsearch.retrieval.counting import Count
-from soundsearch.retrieval.query import Mode, read
+from soundsearch.retrieval.parsing import parse
 from soundsearch.text.vocabulary import CLASSES, SoundClass
 from soundsearch.views.links import Links
 
@@ -73,6 +74,6 @@ class Chips:
 
 def has_typed_class(page: Page) -> bool:
     """As in `door + impact`, where the class is a filter that stands in the query."""
-    typed = read(page.corrected or page.criteria.query, literal=page.criteria.literal)
+    typed = parse(page.corrected or page.criteria.query, literal=page.criteria.literal)
     is_read = page.criteria.ranking != "text"
     return is_read and typed.mode is Mode.CLASS and not typed.is_class_alone

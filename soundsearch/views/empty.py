@@ -8,8 +8,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from classifier.search.query import Mode, Token, written
 from soundsearch.retrieval import Page
-from soundsearch.retrieval.query import Mode, Token, written
 from soundsearch.text.vocabulary import CLASSES
 from soundsearch.views.chips import has_typed_class
 from soundsearch.views.facets import ActiveFilter

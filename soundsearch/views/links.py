@@ -8,8 +8,9 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from classifier.search.query import Mode
 from soundsearch.retrieval.forms import RepeatedField, SearchForm
-from soundsearch.retrieval.query import Mode, read
+from soundsearch.retrieval.parsing import parse
 
 EXAMPLE_PARAMETERS = ("similar_to", "example", "more", "less")
 
@@ -32,7 +33,8 @@ def page_parameters(given: QueryDict) -> QueryDict:
     is_new = parameters.get("was", query) != query
     if is_new:
         parameters.pop("literal", None)
-    reading = read(query[:1000], literal=bool(parameters.get("literal")))
+        parameters.pop("as_typed", None)
+    reading = parse(query[:1000], literal=bool(parameters.get("literal")))
     names_class = reading.mode is Mode.CLASS and not reading.is_class_alone
     if names_class or (is_new and reading.heard):
         parameters.pop("event", None)

@@ -8,13 +8,13 @@ from django.urls import reverse
 from django.utils.cache import add_never_cache_headers, patch_cache_control
 from django.views.decorators.http import require_safe
 
+from classifier.search.query import Mode
 from soundsearch.conf import options
 from soundsearch.models.encoder import local_encoder
 from soundsearch.retrieval import NotAnalysed, Page, SearchError, search, suggest
 from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, facet_fields, field_parameters
 from soundsearch.retrieval.forms import SearchForm
-from soundsearch.retrieval.query import Mode
 from soundsearch.sources import fields
 from soundsearch.text.vocabulary import CLASSES
 from soundsearch.views import empty, facets
@@ -152,6 +152,8 @@ def _urls(page: Page, links: Links) -> dict[str, str | None]:
         else None,
         "next": links.to(page=criteria.page + 1) if page.has_next else None,
         "literal": links.to(literal=1),
+        "as_typed": links.to(as_typed=1),
+        "alternative": links.to(query=page.alternative, as_typed=None),
         "interpreted": links.to(literal=None, ranking=None),
         "any_length": links.to(max_duration="any"),
         "other_matches": links.to(query=page.reading.text, event=None, compare=None)

@@ -263,3 +263,17 @@ def test_a_preview_names_the_class_that_an_answer_is_about(sounds, moderator, tm
     assert "is it '<Creaks>': - -> yes" in run("import", file)
     page = soup(moderator.post(IMPORT, {"file": SimpleUploadedFile("x.csv", file.read_bytes())}))
     assert page.select("form td")[-1].text == "<Creaks>: yes"
+
+
+@pytest.mark.parametrize("stamp", [slice(None), slice(-10), slice(0)], ids=["new", "old", "none"])
+def test_a_row_copied_for_another_class_leaves_the_first_alone(library, sounds, tmp_path, stamp):
+    creak, _ = (SiteClass.objects.create(name=name) for name in ("Creak", "Slam"))
+    target = labelling.Target(library.entry(sounds[0]).pk, site_class_id=creak.pk)
+    labelling.correct(target, "yes", None, None)
+
+    def change(rows):
+        rows[0].update({"class": "Slam", "label": "no", "stamp": rows[0]["stamp"][stamp]})
+
+    run("import", edited(tmp_path / "x.csv", change), "--apply")
+    answers = Correction.objects.filter(active=True).values_list("site_class__name", "label")
+    assert dict(answers) == {"Creak": "yes", "Slam": "no"}

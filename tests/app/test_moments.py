@@ -53,8 +53,8 @@ def test_a_worker_segments_a_long_upload_and_search_returns_its_moments(library)
 def test_moments_rank_beside_sounds_and_one_recording_cannot_flood_the_page(yard):
     page = search("yard + impact")
     assert (starts(page), page.count) == ([192.25, None, 64, 63], 4)
-    assert starts(search("yard")) == [None, 192.25, 64, 63]
-    assert starts(search("yard slam")) == [192.25, None, 64, 63]
+    assert starts(search("yard")) == [None, 192.25, 50, 64]
+    assert starts(search("yard slam")) == [None, 192.25, 64, 63]
     assert starts(search("yard + impact", max_duration=1)) == [64, 63, 62]
     assert [
         start for n in (1, 2) for start in starts(search("impact", page=n, page_size=2))

@@ -5,14 +5,15 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
+from classifier.search.variants import same
+from classifier.search.words import index_terms
 from classifier.taxonomy import LABELS
 from soundsearch import search
-from soundsearch.retrieval.query import read
-from soundsearch.text.variants import same
-from soundsearch.text.words import index_terms
+from soundsearch.retrieval.parsing import parse
 from tests.app.conftest import API, PAGE
 
 PIECES = ["door", "slam", "impact", "wind", "solid", "the", "雨", "5.1", "hi-hat", "AND", "é", "ß"]
+PIECES += [" no ", " without ", " NOT ", " OR ", " or ", " but ", ","]
 PIECES += list("+-\"' *:()\\%_&|!<>")
 QUERIES = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=10).map("".join)
 SENSIBLE = st.lists(
@@ -23,7 +24,7 @@ SENSIBLE = st.lists(
 @given(st.text(max_size=60) | QUERIES)
 def test_a_word_finds_a_title_that_is_that_word(text):
     for word in text.split():
-        for token in read(word, baseline=True).required:
+        for token in parse(word, baseline=True).required:
             spellings = ({stem for phrase in each for stem in phrase} for each in same(token.text))
             assert (
                 token.field or token.quoted or any(s <= set(index_terms([word])) for s in spellings)

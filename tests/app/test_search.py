@@ -221,8 +221,8 @@ def test_a_viewer_of_few_among_many_gets_them_and_exact_counts_without_a_long_wa
 ):
     for name in ("counting.EXACT", "counting._MOST_CHECKED", "listing.LONG_WALK"):
         monkeypatch.setattr(f"soundsearch.retrieval.{name}", 3)
-    monkeypatch.setattr("soundsearch.retrieval.counting._SAMPLE", 12)
-    monkeypatch.setattr("soundsearch.retrieval.visibility._CLOSE_LOOK", 12)
+    for name in ("counting._SAMPLE", "visibility._CLOSE_LOOK", "relevance.BY_TEXT"):
+        monkeypatch.setattr(f"soundsearch.retrieval.{name}", 12)
     library.add("Own door", "impact", tags=["oak"])
     for _ in range(70):
         library.hide(library.add("Other door", "impact", tags=["pine"]))

@@ -165,20 +165,20 @@ def test_an_example_without_a_vector_gets_a_clear_message(library, client):
         similar(sound)
 
 
-def test_sounds_that_lack_the_word_but_sound_like_it_are_listed_apart(library, client, visit):
-    for title, vector in [("dog 1", [9, 1]), ("dog 2", [9, 0]), ("dog whistle", [0, 0, 1])]:
-        library.add(title, vector=vector)
-    library.add("take 7", vector=[9, 2])
-    library.add("rain", vector=[0, 1])
-    library.hide(library.add("secret", vector=[9, 1]))
-    answer = client.get(API, {"query": "dog", "sounds_like": 1}).json()
-    assert (answer["count"], [r["title"] for r in answer["sounds_like"]]) == (3, ["take 7"])
-    assert search("dog -take", sounds_like=True).sounds_like == []
-
-
 def test_the_template_tag_lists_neighbours_of_a_visible_sound(library, sounds):
     template = Template("{% load soundsearch %}{% soundsearch_similar sound 1 %}")
     context = Context({"sound": sounds["example"]})
     assert shown(BeautifulSoup(template.render(context), "html.parser")) == ["near door"]
     library.hide(sounds["example"])
     assert not template.render(context).strip()
+
+
+def test_a_sort_order_takes_only_the_sounds_that_are_alike(library):
+    dog = library.add("Dog", vector=[9, 1])
+    for title, vector, downloads in [
+        ("Near", [9, 2], 1),
+        ("Close", [9, 4], 5),
+        ("Baby", [0, 1], 9),
+    ]:
+        library.add(title, vector=vector, downloads=downloads)
+    assert titles(similar(dog, sort="-downloads")) == ["Close", "Near"]

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -19,7 +21,7 @@ DOGS = ["A1", "A2", "A3"]
 
 def test_words_and_sound_rank_in_one_list(library, farm, upload, client):
     upload("Hot dog stand", "crackling_fire")
-    upload("Our dog", "dog", 4)
+    upload("Our dog", "dog", 2)
     library.hide(farm["A3"])
     results = client.get(API, {"query": "dog"}).json()["results"]
     first, *heard, last = ((r["title"], r["matched"]) for r in results)
@@ -36,12 +38,15 @@ def test_what_the_library_lacks_gives_nothing(farm):
     assert [search(query).count for query in ("a trumpet solo", "xqzvv", "Priya Nair")] == [0] * 3
 
 
-def test_tags_come_from_like_sounds_that_the_viewer_may_see(library, farm, client):
-    for title, tags in {"A2": ["bark"], "A3": ["bark", "secret"], "C1": ["wet"]}.items():
-        library.set_tags(farm[title], tags)
-    library.hide(farm["A3"])
-    tags = client.get(f"/find/api/sounds/{farm['A1'].pk}/tags/").json()["tags"]
-    assert (tags[0], {"secret", "wet"} & set(tags)) == ("bark", set())
+def test_tags_come_from_like_sounds_that_the_viewer_may_see(library, farm, upload, client):
+    def tags(sound):
+        return client.get(f"/find/api/sounds/{sound.pk}/tags/").json()["tags"]
+
+    for title, own in {"C2": ["rain"], "C3": ["rain", "secret"], "A1": ["bark"]}.items():
+        library.set_tags(farm[title], own)
+    library.hide(farm["C3"])
+    assert tags(farm["C1"]) == ["rain"]
+    assert tags(upload("ZOOM0012", "chainsaw")) == []
 
 
 def test_a_hosts_own_engine_can_rerank_or_index_the_vectors(farm):
@@ -73,10 +78,75 @@ def test_a_long_recording_is_searched_inside_and_rescored_without_its_audio(
     assert list(Moment.objects.order_by("start").values_list("start", "label")) == before
 
 
+def test_a_word_in_a_title_by_chance_does_not_lead(farm, upload):
+    upload("Hot dog sizzling", "crackling_fire")
+    found = titles(search("dog"))
+    assert (found[-1], set(found[:-1]) <= set(DOGS), len(found) > 1) == (
+        "Hot dog sizzling",
+        True,
+        True,
+    )
+
+
+def test_a_code_in_a_title_beats_a_guess_by_sound(farm, upload):
+    upload("Rooster 808", "rooster", 5)
+    upload("Rooster", "rooster", 6)
+    assert titles(search("808 rooster"))[0] == "Rooster 808"
+    assert titles(search("808")) == ["Rooster 808"]
+
+
+def test_hidden_sounds_and_those_outside_within_have_no_say(library, farm, upload, monkeypatch):
+    monkeypatch.setattr("soundsearch.retrieval.relevance.BY_SOUND", 10)
+
+    def scores(**filters):
+        page = search("dog barking", explain=True, **filters)
+        return {result.title: round(sum(result.explanation.values()), 4) for result in page}
+
+    before = scores()
+    others = [upload("Dog barking", "dog", number) for number in range(4, 16)]
+    assert (
+        scores(within=library.model.objects.exclude(pk__in=[s.pk for s in others])) == before != {}
+    )
+    for sound in others:
+        library.hide(sound)
+    assert scores() == before
+
+
+@pytest.mark.parametrize("negation", ["-rooster", "without roosters", "but not a rooster"])
+def test_an_exclusion_goes_by_sound_too(farm, upload, negation):
+    upload("Farm animal", "dog", 2)
+    upload("Farm animal too", "rooster", 2)
+    assert "Farm animal too" in titles(search("farm animal"))
+    found = titles(search(f"farm animal {negation}"))
+    assert (found[0], {"Farm animal too", "B1", "B2", "B3"} & set(found)) == ("Farm animal", set())
+
+
+def test_a_word_is_heard_before_it_is_corrected(farm, upload):
+    upload("Parking", "helicopter")
+    page = search("barking")
+    assert (page.corrected, page.alternative, page[0].title in DOGS) == (None, "parking", True)
+    assert search("heavy rian falling").corrected == "heavy rain falling"
+
+
+def test_a_sort_order_takes_only_the_good_matches(farm):
+    assert set() < set(titles(search("rooster crowing", sort="-downloads"))) <= {"B1", "B2", "B3"}
+
+
+def test_the_pieces_of_one_sound_are_one_result_after_their_recording(library, upload):
+    samples = scene(40, (35, "door"))
+    clip = 0.5 * read_samples(recording("chainsaw", 1), RATE)
+    samples[10 * RATE :][: len(clip)] += clip
+    library.upload("Chainsaw in the woods", wav(samples))
+    library.work()
+    moment = search("chainsaw")[0]
+    assert (moment.start, moment.end) == pytest.approx((10, 15), abs=1)
+    assert [r.start for r in search("chainsaw", max_duration=math.inf)][:2] == [None, moment.start]
+
+
 def test_the_command_line_searches_a_folder(clap, tmp_path, capsys):
-    for name, label in (("a", "rain"), ("b", "dog"), ("c", "chainsaw")):
+    for name, label in (("a", "rain"), ("animal 1", "dog"), ("animal 2", "rooster")):
         (tmp_path / f"{name}.ogg").write_bytes(recording(label, 1).read_bytes())
-    for _ in range(2):
-        main(["search", "dog barking", str(tmp_path)])
+    for query in ("dog barking", "animal -rooster"):
+        main(["search", query, str(tmp_path)])
         [line] = capsys.readouterr().out.splitlines()
-        assert "b.ogg" in line
+        assert "animal 1.ogg" in line

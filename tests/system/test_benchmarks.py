@@ -1,6 +1,7 @@
 """Each benchmark runs at a tiny size, and fails by itself if it measures nothing."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -17,6 +18,7 @@ RUNS = [
     "learning rescoring",
     "long_recordings planted",
     "long_recordings speed",
+    "relevance both",
     "robustness",
     "scale opensearch",
     "scale sqlite",
@@ -26,6 +28,20 @@ RUNS = [
     "speed",
     "uploads",
 ]
+# The small library of `relevance` keeps whole classes, so its figures can guard the ranking.
+BOUNDS = {
+    "one word: precision at 10": (0.87, 1),
+    "one word: recall": (0.8, 1),
+    "one word: wrong moments in the top ten": (0, 0.1),
+    "one word: share right": (0.93, 1),
+    "typo: precision at 10": (0.9, 1),
+    "half word: precision at 10": (0.9, 1),
+    "exclusion: none of it in the top ten": (0.9, 1),
+    "absent: gives nothing": (0.85, 1),
+    "50 sounds: recall": (0.93, 1),
+    "long recording by its title: whole in the top ten": (1, 1),
+    "a word that one sound has: it is in the top ten": (0.95, 1),
+}
 
 
 def test_no_benchmark_is_left_out():
@@ -46,3 +62,6 @@ def test_a_benchmark_measures_something(run, clap):
     command = [sys.executable, "-m", *f"benchmarks.{run}".split()]
     done = subprocess.run(command, cwd=needs.ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
+
+    for name, (least, most) in BOUNDS.items() if run.startswith("relevance") else ():
+        assert least <= float(re.search(f"{name} +(.+)", done.stdout)[1]) <= most, done.stdout

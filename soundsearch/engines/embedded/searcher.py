@@ -7,9 +7,10 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from classifier.search.bm25 import Field, Texts
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import COUNTED, Bucket, Ranked, Searcher
+from soundsearch.engines.base import COUNTED, Bucket, Ranked, Records, Searcher
 from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Order, Points, Scored, by
 from soundsearch.engines.documents import LABEL_CODES
 from soundsearch.engines.embedded.columns import mask_of, where
@@ -104,6 +105,19 @@ class EmbeddedSearcher(Searcher):
         return Ranked(
             items, self.table[schema.ENTRY][owners], self.table[schema.SOUND][owners], groups
         )
+
+    def records(self, items: Ranked) -> Records:
+        rows = self.matcher.rows_of(items.items)
+        owners, text_rows = np.unique(self.table["owner"][rows], return_inverse=True)
+        fields = [
+            Field(*keywords.values_of(owners), keywords.strings)
+            for keywords in (self.table.keywords[name] for name in schema.TEXT)
+        ]
+        columns = (
+            self.table[name][rows] for name in (schema.DURATION, "label", schema.PROBABILITY)
+        )
+        durations, labels, probabilities = columns
+        return Records(durations, labels, probabilities, Texts(len(owners), fields), text_rows)
 
     def completions(
         self, condition: Condition, start: str, size: int, sample: int

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from classifier.models.similarity import TIMBRE_SHARE
+from classifier.models.similarity import DIMENSIONS, TIMBRE_SHARE
 from soundsearch.engines import schema
 from soundsearch.engines.base import VectorIndex, VectorQuery
 from soundsearch.engines.conditions import EVERYTHING, NOTHING, Condition, Flag, Not, Scored, all_of
@@ -25,8 +25,14 @@ class EmbeddedVectors(VectorIndex):
         rows = np.concatenate(parts)
         return Scored(self._table[schema.ID][rows], self._scores(rows, query), rows).best(count)
 
-    def scores(self, items: Scored, query: VectorQuery) -> np.ndarray:
-        return self._scores(self._matcher.rows_of(items), query)
+    def places(self, items: Scored) -> np.ndarray:
+        rows = self._matcher.rows_of(items)
+        places = np.empty((len(rows), DIMENSIONS + 1), np.float32)
+        np.divide(
+            self._table["embedding"].take(rows, axis=0), np.float32(cells.SCALE), places[:, :-1]
+        )
+        places[:, -1] = self._table["hubness"].take(rows)
+        return places
 
     def _candidates(self, condition: Condition, space: str, query: VectorQuery) -> np.ndarray:
         table, centres = self._table, self._table.centres[space]

@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from classifier.taxonomy import CLASS_NAMES, labels_in
-from soundsearch.engines import schema
-from soundsearch.engines.base import COUNTED, Bucket, Ranked, Searcher
+from soundsearch.engines import documents, schema
+from soundsearch.engines.base import COUNTED, Bucket, Ranked, Records, Searcher
 from soundsearch.engines.conditions import (
     NOTHING,
     All,
@@ -108,6 +108,10 @@ class ClusterSearcher(Searcher):
         ids, entries, sounds = np.array([row[-5:-2] for row in rows], np.int64).reshape(-1, 3).T
         scores = sorting.first_key(np.array([row[0] for row in rows], float))
         return Ranked(Scored(ids, scores), entries, sounds, np.array(groups, int))
+
+    def records(self, items: Ranked) -> Records:
+        """From the database, which gives a few thousand rows far sooner than the cluster does."""
+        return documents.records_of(items)
 
     def completions(
         self, condition: Condition, start: str, size: int, sample: int

@@ -8,8 +8,7 @@ from importlib.metadata import version
 from itertools import pairwise
 
 import regex
-
-from classifier.stemming import english_stem
+import snowballstemmer
 
 # Part of each sound's text fingerprint, so that a change here makes the reconcile index it anew.
 RULES_VERSION = f"2/{version('snowballstemmer')}"
@@ -67,7 +66,8 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    return english_stem(fold(word)[:_MAX_LETTERS])
+    # A stemmer keeps state while it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(fold(word)[:_MAX_LETTERS]))
 
 
 def term(word: str) -> Term | None:
@@ -92,6 +92,11 @@ def term(word: str) -> Term | None:
 def phrase(text: str) -> Term | None:
     stems, unsplit = _stems(text), _stems(text.lower())
     return Term((stems,), unsplit if unsplit != stems else ()) if stems else None
+
+
+def split(word: str) -> list[str]:
+    """`DoorSlam01` gives `Door`, `Slam` and `01`."""
+    return [part[0] for part in _parts(word)]
 
 
 def index_terms(texts: Iterable[str]) -> list[str]:

@@ -1,12 +1,11 @@
 """The other ways in which a text may spell a typed word. They are tried at search time."""
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from classifier.taxonomy import LABELS
-from soundsearch.conf import options
-from soundsearch.text import words
-from soundsearch.text.words import Phrase
+from classifier.search import words
+from classifier.search.words import Phrase
 
 Spelling = tuple[Phrase, ...]
 """A text has it if it has all these phrases."""
@@ -21,6 +20,32 @@ _OTHER_NUMBER = {
     words.stem(one): words.stem(other)
     for pair in _IRREGULAR.split(", ")
     for one, other in (pair.split(), pair.split()[::-1])
+}
+# Only these end in a y that means "sounds like". A belly is no bell, and a party no part.
+_ADJECTIVES = (
+    "airy bassy beepy bleepy blippy boomy bouncy brassy breathy breezy bubbly bumpy buzzy chirpy "
+    "choppy clacky clangy clanky clicky clinky clunky crackly crashy creaky creepy crinkly crispy "
+    "croaky crunchy dirty dreamy drippy drizzly droney dusty fizzy fuzzy ghosty glassy glitchy "
+    "grainy grassy gravelly gritty groovy growly grungy gurgly gusty hissy icy jangly jazzy jingly "
+    "leafy leaky muddy noisy punchy rainy raspy rattly reedy rocky rubbery rumbly rustly rusty "
+    "sandy scratchy screamy screechy sizzly slimy sloshy slushy snappy snowy sparkly splashy "
+    "splatty spooky springy squeaky squelchy squishy steamy sticky stormy swishy swooshy thumpy "
+    "thundery tinkly twangy warbly watery wavy wheezy whiny whispery whooshy windy wobbly woody"
+)
+
+
+def _nouns(adjective: str) -> list[str]:
+    """`noisy` is from `noise`, `creaky` from `creak`, and `snappy` from `snap`."""
+    root = adjective[:-1]
+    if root.endswith(("pp", "dd", "tt")):
+        return [root[:-1]]
+    return [root] if root.endswith(("ss", "zz", "ll", "k", "h", "e")) else [root, f"{root}e"]
+
+
+_ADJECTIVE_OF = {
+    words.stem(noun): words.stem(adjective)
+    for adjective in _ADJECTIVES.split()
+    for noun in _nouns(adjective)
 }
 _SHARP_OF = {"d": "c", "e": "d", "g": "f", "a": "g", "b": "a"}
 _FLAT_OF = {sharp: flat for flat, sharp in _SHARP_OF.items()}
@@ -49,15 +74,14 @@ def same(word: str) -> tuple[Spelling, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def related(word: str) -> tuple[Spelling, ...]:
-    """`creaky` for `creak` and the reverse, and the site's synonyms."""
-    found: list[Spelling] = []
-    if word.isalpha() and len(stem := words.stem(word)) >= 4:
-        found.append(((stem[:-1] if stem.endswith("i") and len(stem) > 4 else f"{stem}i",),))
-    for head, others in options().SYNONYMS.items():
-        if head in LABELS:  # These name a class, and are not words of the text.
-            continue
-        group = [term.stems for term in map(words.phrase, (head, *others)) if term]
+def related(word: str, synonyms: Iterable[Sequence[str]] = ()) -> tuple[Spelling, ...]:
+    """`creaky` for `creak` and the reverse, and the word's synonyms."""
+    stem = words.stem(word)
+    stems = [noun for noun, adjective in _ADJECTIVE_OF.items() if adjective == stem]
+    stems += [_ADJECTIVE_OF[stem]] if stem in _ADJECTIVE_OF else []
+    found: list[Spelling] = [((each,),) for each in stems]
+    for names in synonyms:
+        group = [term.stems for term in map(words.phrase, names) if term]
         if (typed := words.phrase(word)) and typed.stems in group:
             found += [(stems,) for stems in group]
     return tuple(found)

@@ -1,0 +1,79 @@
+"""Search files by their names and their sound, as the site searches its sounds."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from classifier.search import bm25, scoring, words
+from classifier.search.query import Query, Token
+from classifier.search.terms import Terms, choices
+from classifier.search.word_vectors import WordVectors
+
+
+class Match(NamedTuple):
+    row: int
+    score: float
+    matched: str
+    """`text`, `sound` or `both`."""
+
+
+def search(
+    query: Query,
+    names: Sequence[str],
+    places: np.ndarray,
+    embed: Callable[[str], np.ndarray],
+    word_vectors: WordVectors | None,
+) -> list[Match]:
+    """The best first. `places` has each file's embedding, followed by its hubness."""
+    terms = Terms(query)
+    everything = _candidates(names, places, word_vectors)
+
+    def has(tokens: Sequence[Token]) -> np.ndarray:
+        found = np.ones(len(names), bool)
+        for choice in choices(tokens):
+            found &= np.any([everything.texts.frequencies(terms.of(t)) for t in choice], axis=0)
+        return found
+
+    alternatives = terms.alternatives()
+    vectors = [embed(each.description) if each.description else None for each in alternatives]
+    is_excluded, is_denied = np.zeros((2, len(names)), bool)
+    for token in query.excluded:
+        is_excluded |= has([token])
+        is_denied |= everything.texts.frequencies(terms.denial(token)) > 0
+    exclusions = terms.exclusions()
+    if unwanted := [
+        scoring.Evidence(bm25.score(everything.texts, e), embed(e.description)) for e in exclusions
+    ]:
+        wanted = [vector for vector in vectors if vector is not None]
+        is_excluded |= scoring.sounds_excluded(everything, wanted, unwanted)
+    rows = np.flatnonzero(has(query.demands) & (is_denied | ~is_excluded))
+
+    candidates = _candidates([names[row] for row in rows.tolist()], places[rows], word_vectors)
+    evidence = []
+    for each, vector in zip(alternatives, vectors, strict=True):
+        counts = [int(np.sum(everything.texts.frequencies(term) > 0)) for term in each.terms]
+        text = bm25.score(candidates.texts, each, counts)
+        evidence.append(scoring.Evidence(text, vector, each.is_english))
+    scores = scoring.score(
+        candidates, evidence, strictness=scoring.LENIENT * bool(query.before_plus)
+    )
+    by_text = has(query.with_class_word)[rows] | (scores.by_text & (not query.before_plus))
+    reasons = {(True, True): "both", (True, False): "text", (False, True): "sound"}
+    return [
+        Match(int(rows[n]), float(scores.total[n]), reason)
+        for n in np.argsort(-scores.total, kind="stable")
+        if (reason := reasons.get((by_text[n], scores.by_sound[n])))
+    ]
+
+
+def _candidates(
+    names: Sequence[str], places: np.ndarray, word_vectors: WordVectors | None
+) -> scoring.Candidates:
+    count = len(names)
+    blank = bm25.Field.of([[]] * count)
+    titles = bm25.Field.of([words.index_terms([name]) for name in names])
+    texts = bm25.Texts(count, [blank, titles, blank])
+    return scoring.Candidates(
+        texts, np.arange(count), places, np.zeros(count, bool), np.zeros(count), word_vectors
+    )
