@@ -37,17 +37,16 @@ def search(
 
     alternatives = terms.alternatives()
     vectors = [embed(each.description) if each.description else None for each in alternatives]
-    is_excluded, is_denied = np.zeros((2, len(names)), bool)
+    wanted = [vector for vector in vectors if vector is not None]
+    is_out, is_denied = np.zeros((2, len(names)), bool)
     for token in query.excluded:
-        is_excluded |= has([token])
-        is_denied |= everything.texts.frequencies(terms.denial(token)) > 0
-    exclusions = terms.exclusions()
-    if unwanted := [
-        scoring.Evidence(bm25.score(everything.texts, e), embed(e.description)) for e in exclusions
-    ]:
-        wanted = [vector for vector in vectors if vector is not None]
-        is_excluded |= scoring.sounds_excluded(everything, wanted, unwanted)
-    rows = np.flatnonzero(has(query.demands) & (is_denied | ~is_excluded))
+        denies = everything.texts.frequencies(terms.denial(token)) > 0
+        is_out |= has([token]) & ~denies
+        is_denied |= denies
+    for each in terms.exclusions():
+        unwanted = scoring.Evidence(bm25.score(everything.texts, each), embed(each.description))
+        is_out |= scoring.sounds_excluded(everything, wanted, [unwanted]) & ~is_denied
+    rows = np.flatnonzero(has(query.demands))
 
     candidates = _candidates([names[row] for row in rows.tolist()], places[rows], word_vectors)
     evidence = []
@@ -55,10 +54,10 @@ def search(
         counts = [int(np.sum(everything.texts.frequencies(term) > 0)) for term in each.terms]
         text = bm25.score(candidates.texts, each, counts)
         evidence.append(scoring.Evidence(text, vector, each.is_english))
-    scores = scoring.score(
-        candidates, evidence, strictness=scoring.LENIENT * bool(query.before_plus)
-    )
-    by_text = has(query.with_class_word)[rows] | (scores.by_text & (not query.before_plus))
+    strictness = scoring.LENIENT * bool(query.before_plus)
+    scores = scoring.score(candidates, evidence, 0, strictness, is_out[rows])
+    by_text = (has(query.with_class_word) & ~is_out)[rows]
+    by_text |= scores.by_text & (not query.before_plus)
     reasons = {(True, True): "both", (True, False): "text", (False, True): "sound"}
     return [
         Match(int(rows[n]), float(scores.total[n]), reason)

@@ -16,11 +16,15 @@ def is_english(word: str) -> bool:
     return (plain := words.fold(word)) in sound_words() or plain in _dictionary()
 
 
+def is_common(word: str) -> bool:
+    return word in sound_words() or _dictionary()[word] > _RAREST
+
+
 def near_words(word: str) -> list[str]:
     """The usual ones that are one edit away: words for sounds first, and then the commonest."""
     dictionary = _dictionary()
     edits = dictionary.edit_distance_1(word) - {word}
-    near = [each for each in edits if each in sound_words() or dictionary[each] > _RAREST]
+    near = filter(is_common, edits)
     return sorted(near, key=lambda each: (each not in sound_words(), -dictionary[each], each))
 
 

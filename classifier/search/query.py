@@ -19,6 +19,8 @@ _FILLER = {"sound", "sounds", "effect", "effects", "sfx", "audio"}
 NEGATIONS = ("no", "not", "without", "except", "excluding")
 _FURTHER_EXCLUSION = {"or", "nor", "and"}
 _BEFORE_NEGATION = {"but", "and", "with"}
+_AFTER_NEGATION = {"any", "much"}
+_AROUND_WORDS = ",()[]"
 
 
 @dataclass(frozen=True)
@@ -292,10 +294,10 @@ def _excluded_thing(tokens: Sequence[Token], start: int) -> list[Token]:
 
 def _exclusion(lead: Sequence[Token], named: Sequence[Token]) -> Token:
     typed = " ".join([*["OR"] * named[0].after_or, *(token.typed for token in (*lead, *named))])
-    major = [token for token in named if not token.is_minor] or [named[-1]]
-    text = " ".join(token.text.rstrip(",") for token in major)
+    major = [t for t in named if not (t.is_minor or _word(t) in _AFTER_NEGATION)] or [named[-1]]
+    text = " ".join(token.text.strip(_AROUND_WORDS) for token in major)
     return replace(major[-1], typed=typed, text=text, excluded=True, after_or=False)
 
 
 def _word(token: Token) -> str:
-    return words.fold(token.text).rstrip(",") if token.is_free else ""
+    return words.fold(token.text).strip(_AROUND_WORDS) if token.is_free else ""

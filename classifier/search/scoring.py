@@ -126,9 +126,16 @@ def score(
     readings: Sequence[Evidence],
     class_probabilities: np.ndarray | float = 0,
     strictness: float = 0,
+    is_out: np.ndarray | np.bool_ = np.False_,
 ) -> Scores:
-    """Each candidate gets its best score of the query's readings."""
-    each = [_score(candidates, one, class_probabilities, strictness) for one in readings]
+    """Each candidate gets its best score of the query's readings. `is_out` marks the excluded."""
+    each = [_score(candidates, one, class_probabilities, strictness, is_out) for one in readings]
+    if np.any(is_out):
+        # With every cow left out, the sheep would seed a search of their own.
+        unexcluded = score(candidates, readings, class_probabilities, strictness).by_sound
+        each = [
+            Scores(s.parts, s.by_sound & unexcluded & ~is_out, s.by_text & ~is_out) for s in each
+        ]
     best = np.argmax([scores.total for scores in each], axis=0)
     return Scores(
         {name: np.choose(best, [scores.parts[name] for scores in each]) for name in each[0].parts},
@@ -142,6 +149,7 @@ def _score(
     evidence: Evidence,
     class_probabilities: np.ndarray | float,
     strictness: float,
+    is_out: np.ndarray | np.bool_ = np.False_,
 ) -> Scores:
     text, vector, is_heard = evidence.text, evidence.vector, candidates.is_embedded
     zeros = np.zeros(len(is_heard))
@@ -173,7 +181,7 @@ def _score(
     has_some = (text.words > 2) & (text.coverage >= _SOME_WORDS) & (heard >= _PLAUSIBLE)
     has_words = text.has_all | has_some
     is_eligible = heard + (1 - doubt) * parts["text"] + parts["class"] >= LEAST_SEED
-    if (seeds := pick_seeds(candidates, first, is_eligible)) is None:
+    if (seeds := pick_seeds(candidates, first, is_eligible & ~is_out)) is None:
         return Scores(parts, zeros > 0, has_words)
 
     agreement = candidates.cosines(unit(seeds.mean))

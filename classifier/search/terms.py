@@ -1,8 +1,9 @@
 """What a query's words look for in a text, and what they say about the sound."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise, product
+from itertools import cycle, islice, pairwise, product
 
 from classifier.search import lexicon, variants, words
 from classifier.search.query import NEGATIONS, Query, Token
@@ -10,7 +11,8 @@ from classifier.search.variants import Spelling
 
 # A longer query is pasted text. It gets no variants, and only its first words are scored.
 _MOST_WITH_VARIANTS, _MOST_SCORED = 12, 24
-_MOST_ALTERNATIVES = _MOST_HEARD_EXCLUSIONS = 4
+_MOST_ALTERNATIVES, _MOST_HEARD_EXCLUSIONS = 10, 6
+_LONGER_DENIALS = ("not a", "without a", "without any", "without the")
 _UNITS = {"bpm", "hz", "khz", "db"}
 
 
@@ -65,8 +67,13 @@ class Terms:
 
     def denial(self, token: Token) -> Term:
         """A text that says `no thunder` has the word, and lacks the thing."""
-        start = token.stems[:1]
-        return Term(tuple(((words.stem(no), *start),) for no in NEGATIONS))
+        start, leads = token.stems[:1], (*NEGATIONS, *_LONGER_DENIALS)
+        spellings: list[Spelling] = [(words.name_stems(lead) + start,) for lead in leads]
+        spellings += [(words.name_stems(no), ("or", *start)) for no in ("no", "without")]
+        # What was typed as a negation may be part of a title, as in `This Is Not a Love Song`.
+        if (typed := words.name_stems(token.typed))[0] in map(words.stem, NEGATIONS):
+            spellings.append((typed,))
+        return Term(tuple(spellings))
 
     def exclusions(self) -> list[Alternative]:
         """What the searcher does not want to hear. The encoder would only guess at a name."""
@@ -79,7 +86,10 @@ class Terms:
 
     def alternatives(self) -> list[Alternative]:
         wanted = choices(token for token in self.query.typed if not token.excluded)
-        return list(map(self._alternative, islice(product(*wanted), _MOST_ALTERNATIVES)))
+        is_few = math.prod(map(len, wanted)) <= _MOST_ALTERNATIVES
+        # Of too many combinations, take those that give each choice a turn.
+        readings = product(*wanted) if is_few else zip(*map(cycle, wanted), strict=True)
+        return list(map(self._alternative, islice(readings, _MOST_ALTERNATIVES)))
 
     def _alternative(self, tokens: Sequence[Token]) -> Alternative:
         query = self.query

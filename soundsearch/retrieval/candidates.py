@@ -28,9 +28,12 @@ class Pool:
     def of(cls, index: Index, parts: Iterable[Ranked]) -> "Pool":
         return cls(index, Ranked.union(list(parts)))
 
-    def only(self, condition: Condition) -> "Pool":
+    def matching(self, condition: Condition) -> np.ndarray:
         items = self.ranked.items
-        return Pool.of(self.index, [self.index.items.top(all_of(items, condition), (), len(items))])
+        if condition == EVERYTHING:
+            return np.ones(len(items), bool)
+        found = self.index.items.top(all_of(items, condition), (), len(items))
+        return np.isin(items.ids, found.items.ids)
 
     @cached_property
     def records(self) -> Records:

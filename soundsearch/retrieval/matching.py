@@ -29,7 +29,7 @@ from soundsearch.indexing.snapshots import field_key, tag_value
 from soundsearch.retrieval.parsing import vocabulary
 from soundsearch.sources import fields
 
-_MOST_WORDS, _COMPOUNDS, _SHORTEST_PART = 8, 20, 4
+_MOST_WORDS, _COMPOUNDS, _SHORTEST_PART = 8, 500, 4
 _MOST_RANKED = 24
 
 
@@ -37,6 +37,7 @@ _MOST_RANKED = 24
 class Words:
     terms: Terms
     is_literal: bool = False
+    excludes_text: bool = True
 
     @classmethod
     def of(
@@ -75,7 +76,9 @@ class Words:
         """To exclude a class's name also leaves out the sounds of that class."""
         excluded = self.query.excluded
         names = [] if self.is_literal else filter(None, map(vocabulary().class_named, excluded))
-        unwanted = [all_of(self.has(token), Not(self.denies(token))) for token in excluded]
+        unwanted = [
+            all_of(self.has(t), Not(self.denies(t))) for t in excluded if self.excludes_text
+        ]
         return all_of(*map(Not, [*unwanted, *(Labels(labels_in(name)) for name in names)]))
 
     def denies(self, token: Token) -> Condition:

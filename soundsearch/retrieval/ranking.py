@@ -87,10 +87,8 @@ def rank(
     elif query.with_class_word:
         found = _by_relevance(criteria, scorer, scope, is_by_example)
     else:
-        allowed = all_of(words.not_excluded, Not(scorer.sounding_excluded(scope)))
-        found = Ranking(
-            all_of(_LIKELY, allowed), (_LENGTH_KNOWN, POPULARITY), goes_by=schema.DOWNLOADS
-        )
+        matches = all_of(_LIKELY, scorer.allowed(scope))
+        found = Ranking(matches, (_LENGTH_KNOWN, POPULARITY), goes_by=schema.DOWNLOADS)
     if criteria.event or (criteria.kind and not query.typed):
         return replace(
             found,
@@ -113,9 +111,9 @@ def _by_class(scorer: Scorer, scope: Condition) -> Ranking:
         rest = words.matches(query.required)
         by_text = rest if query.required else NOTHING
         found = Ranking(rest, (by(schema.PROBABILITY),), by_text, EVERYTHING)
-    matches = all_of(found.matches, _LIKELY, words.not_excluded)
-    unwanted = scorer.sounding_excluded(all_of(matches, scope))
-    return replace(found, matches=all_of(matches, Not(unwanted)), goes_by=schema.PROBABILITY)
+    matches = all_of(found.matches, _LIKELY)
+    matches = all_of(matches, scorer.allowed(all_of(matches, scope)))
+    return replace(found, matches=matches, goes_by=schema.PROBABILITY)
 
 
 def _by_relevance(
@@ -127,23 +125,21 @@ def _by_relevance(
     is_heard_instead = scorer.vectors and not (query.required or query.is_class_alone)
     unheard = Not(Flag(schema.HAS_EMBEDDING)) if is_heard_instead else EVERYTHING
     by_class = [all_of(words.matches(query.required), in_class, unheard)] if query.heard else []
-    allowed = words.not_excluded
     matches = all_of(any_of(words.all, *by_class), _LIKELY)
-    scope = all_of(scope, words.matches(query.demands), allowed)
-    pool = scorer.gather(scope, matches)
-    if (unwanted := scorer.sounding_excluded(scope, pool)) != NOTHING:
-        allowed = all_of(allowed, Not(unwanted))
-        pool = pool.only(Not(unwanted))
+    scope = all_of(scope, words.matches(query.demands))
+    allowed = scorer.allowed(scope, pool := scorer.gather(scope, matches))
     # After a plus, or beside an example, words only choose among sounds that are wanted already.
     is_lenient = query.before_plus or is_by_example
     strictness = scoring.STRICT if criteria.sort else scoring.LENIENT if is_lenient else 0
-    relevance = scorer.score(pool, strictness).with_recordings_first(criteria.shorter_than)
+    relevance = scorer.score(pool, strictness, allowed=allowed)
+    relevance = relevance.with_recordings_first(criteria.shorter_than)
     items, scores = relevance.items, relevance.scores
     # Without the encoder, nothing can vouch for a text that lacks one of the words.
     has_words = scores.by_text & (bool(scorer.vectors) and not query.before_plus)
     has_words &= relevance.is_likely
-    # Joined pieces have another length than the one that a filter or an order goes by.
-    is_exact = is_by_example or criteria.min_duration or "duration" in (criteria.sort or "")
+    # A filter or an order goes by each piece's own length and class.
+    filters = (criteria.min_duration, criteria.event, criteria.kind, criteria.site_classes)
+    is_exact = is_by_example or any(filters) or "duration" in (criteria.sort or "")
     spans = pieces.joined(relevance, 0 if is_exact else min(criteria.shorter_than, LONG_SECONDS))
     by_text = words.matches(query.before_plus) if query.before_plus else words.all
     found = any_of(all_of(matches, allowed), items[scores.by_sound | has_words])

@@ -14,6 +14,7 @@ from soundsearch.conf import options
 from soundsearch.engines import schema
 from soundsearch.engines.base import Ranked
 from soundsearch.engines.conditions import (
+    EVERYTHING,
     NOTHING,
     Condition,
     Flag,
@@ -100,13 +101,16 @@ class Scorer:
         pairs = ((each, vector_of(each.description)) for each in found)
         return [(each, vector) for each, vector in pairs if vector is not None]
 
-    def gather(self, scope: Condition, matches: Condition) -> Pool:
-        """From `scope`, of which `matches` are results whatever their score."""
+    def gather(self, whole: Condition, matches: Condition) -> Pool:
+        """From `whole`, of which `matches` are results whatever their score."""
+        scope = all_of(whole, self.words.not_excluded)
         gatherer, wanted = self.gatherer, all_of(scope, matches)
         parts = gatherer.top(wanted, self.rough_order, BY_TEXT)
         is_cut_short = len(parts) > 1 or 2 * len(parts[0].sounds) >= BY_TEXT
         for vector in self.vectors:
             parts += gatherer.described(scope, vector, BY_SOUND)
+            # Excluded sounds still show what the words sound like.
+            parts += gatherer.described(whole, vector, RARE) if self.words.query.excluded else []
             parts += gatherer.described(wanted, vector, BY_TEXT, -np.inf) if is_cut_short else []
         if self.vectors and (rare := self._rare_words()) != NOTHING:
             parts += gatherer.top(all_of(scope, rare), self.rough_order, BY_TEXT)
@@ -117,7 +121,11 @@ class Scorer:
         return self.words.prominence(), POPULARITY
 
     def score(
-        self, pool: Pool, strictness: float = 0, text: bm25.TextScores | None = None
+        self,
+        pool: Pool,
+        strictness: float = 0,
+        text: bm25.TextScores | None = None,
+        allowed: Condition = EVERYTHING,
     ) -> Relevance:
         """`text` takes the place of BM25, for hits that another engine has scored."""
         candidates, records = pool.candidates(by_sound=bool(self.vectors)), pool.records
@@ -133,10 +141,17 @@ class Scorer:
         is_member = np.isin(
             records.labels, [LABEL_CODES[n] for n in (labels_in(name) if name else ())]
         )
-        scores = scoring.score(candidates, evidence, is_member * records.probabilities, strictness)
+        in_class, is_out = is_member * records.probabilities, ~pool.matching(allowed)
+        scores = scoring.score(candidates, evidence, in_class, strictness, is_out)
         return Relevance(pool, candidates, scores)
 
-    def sounding_excluded(self, scope: Condition, pool: Pool | None = None) -> Condition:
+    def allowed(self, scope: Condition, pool: Pool | None = None) -> Condition:
+        """Neither its text, its class nor its sound is excluded."""
+        by_text = self.words.not_excluded
+        unwanted = self._sounding_excluded(all_of(scope, by_text), pool)
+        return by_text if unwanted == NOTHING else all_of(by_text, Not(unwanted))
+
+    def _sounding_excluded(self, scope: Condition, pool: Pool | None) -> Condition:
         """The items that sound like something excluded, of a pool and of the likeliest others."""
         if not self.exclusions:
             return NOTHING

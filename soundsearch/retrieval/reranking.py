@@ -18,7 +18,6 @@ from soundsearch.engines.conditions import (
     Labels,
     Not,
     all_of,
-    any_of,
     by,
 )
 from soundsearch.models import sound_key
@@ -96,8 +95,6 @@ def _scores(numbers: np.ndarray, relevance: np.ndarray, scorer: Scorer) -> np.nd
             scores, own, scorer.score(pool, text=TextScores.of_relevance(text)).items.scores
         )
     if query.excluded:
-        unwanted = any_of(Not(scorer.words.not_excluded), scorer.sounding_excluded(scope, pool))
-        scores[places(index.items.top(all_of(scope, IS_WHOLE, unwanted), (), len(numbers)))] += (
-            _LAST
-        )
+        unwanted = all_of(scope, IS_WHOLE, Not(scorer.allowed(scope, pool)))
+        scores[places(index.items.top(unwanted, (), len(numbers)))] += _LAST
     return scores

@@ -94,12 +94,11 @@ class _Search:
         is_read = self.published and not criteria.literal and criteria.ranking != "text"
         self.typed = site_classes.typed(criteria.query, self.published) if is_read else None
         self.words, self.spelling = self._read(self.typed.rest if self.typed else criteria.query)
-        self.reading, self.corrected = self.words.query, self.spelling.corrected
-        if self.corrected and self.typed and self.typed.is_filter:
-            self.corrected += f" + {self.typed.name}"
         if self.typed and self.typed.is_filter:
             # As before a built-in class, the words must be in the text.
             self.words = replace(self.words, is_literal=True)
+            self.spelling = self.spelling.followed_by(f" + {self.typed.name}")
+        self.reading, self.corrected = self.words.query, self.spelling.corrected
         self.filters = self._filters()
         self.ranking = self._ranking()
         self.group = group_fields().get(criteria.group or "")
@@ -145,7 +144,8 @@ class _Search:
         words = Words.of(query, searcher, literal=criteria.literal)
         if words.is_literal or (self.typed and not self.typed.is_filter):
             return words, Spelling()
-        spelling = Speller(words, Gatherer(self.index, self.viewer), self.viewer).check(text)
+        gatherer = Gatherer(self.index, self.viewer)
+        spelling = Speller(words, gatherer, self.viewer, by_sound=not self.typed).check(text)
         if not spelling.corrected:
             return words, spelling
         if criteria.as_typed:

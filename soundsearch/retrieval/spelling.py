@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from classifier.search import lexicon, words
 from classifier.search.bm25 import TextScores
-from classifier.search.query import Token, written
+from classifier.search.query import Mode, Token, written
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import EVERYTHING, Condition, Has
 from soundsearch.retrieval.candidates import Gatherer, Pool
@@ -36,12 +36,18 @@ class Spelling:
     alternative: str | None = None
     """Another query, only to offer."""
 
+    def followed_by(self, text: str) -> "Spelling":
+        queries = (each and each + text for each in (self.corrected, self.alternative))
+        return Spelling(self.unknown, *queries)
+
 
 @dataclass(frozen=True)
 class Speller:
     words: Words
     gatherer: Gatherer
     viewer: Viewer
+    by_sound: bool = True
+    """False where the text must have every word, as before a class of the site's own."""
 
     def check(self, text: str) -> Spelling:
         query = self.words.query
@@ -59,7 +65,9 @@ class Speller:
             if word:
                 (sure if is_sure else offered)[token] = word
         wanted = tuple(token for token in unknown if not token.excluded)
-        return Spelling(wanted, self._with(sure), None if sure else self._with(offered))
+        offers = (self._with({token: word}) for token, word in offered.items() if not sure)
+        useful = (each for each in offers if each and self._has_text_match(each))
+        return Spelling(wanted, self._with(sure), next(useful, None))
 
     def _other_reading(self, token: Token, is_unknown: bool) -> tuple[str | None, bool]:
         """What else the word may mean, and whether to search for that without asking."""
@@ -68,19 +76,21 @@ class Speller:
         if token.after_plus and is_unknown and not is_english and (name := _class_near(word)):
             return name, True
         others = [each for each in query.required if each is not token]
+        is_before_class = query.mode is Mode.CLASS and not token.excluded
+        is_audible = self.by_sound and not (is_before_class or token in query.demands)
         # The box completes the last word, from the sounds that have all the others.
         is_last = token is query.typed[-1] and not token.after_or
-        if is_last and len(query.with_class_word) > 1 and not token.excluded:
-            whole = self._completion(
-                word, self.words.matches([*others, *filter(None, [query.class_word])])
-            )
-        else:
-            whole = None
+        context = [*others, *filter(None, [query.class_word])]
+        is_in_context = is_last and bool(context) and not token.excluded
+        whole = self._completion(word, self.words.matches(context)) if is_in_context else None
         if is_unknown and not whole and len(word) >= _SHORTEST_HALF and not (is_english and others):
             whole = self._completion(word, EVERYTHING)
+            # Nothing but the word itself says that `fan` is the start of `fandango`.
+            if whole and lexicon.is_common(word):
+                return whole, False
         if whole:
-            is_real = is_english or (not is_unknown and lexicon.is_english(word))
-            return whole, not (is_real and self._hearing(word) is not None)
+            is_heard = is_audible and lexicon.is_english(word) and self._hearing(word) is not None
+            return whole, not is_heard
         if not is_unknown or len(word) < _SHORTEST_MISSPELT:
             return None, False
         if (better := next(self._corrections(word, is_english), None)) is None:
@@ -88,7 +98,7 @@ class Speller:
         if is_english:
             return better, False
         # A word that the dictionary lacks may still be a sound, as `ribbit` is.
-        typed = self._hearing(word)
+        typed = self._hearing(word) if is_audible else None
         return better, typed is None or typed < (self._hearing(better) or -np.inf)
 
     def _completion(self, start: str, context: Condition) -> str | None:
@@ -121,6 +131,9 @@ class Speller:
 
     def _finds(self, condition: Condition) -> bool:
         return self.viewer.sees_any(self.gatherer.index.items, condition)
+
+    def _has_text_match(self, text: str) -> bool:
+        return self._finds(Words.of(query := parse(text)).matches(query.required))
 
     def _with(self, replacements: dict[Token, str]) -> str | None:
         tokens = [

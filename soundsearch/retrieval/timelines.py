@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.search.bm25 import TextScores
+from classifier.search.terms import Terms
 from classifier.segmentation import export
 from classifier.segmentation import moments as found
 from classifier.segmentation.moments import LONG_SECONDS
@@ -85,13 +86,16 @@ def _matches(entry_id: int, text: str, request: HttpRequest | None) -> list[foun
     query = parse(Criteria(text).query)
     own = all_of(Among(schema.ENTRY, np.array([entry_id])), Flag(schema.MOMENT))
     with searching(request) as index:
-        scorer, spans = Scorer(Words.of(query), Gatherer(index, None)), pieces.Spans()
+        # The recording's text is about all of its moments, so it excludes none of them.
+        scorer, spans = (
+            Scorer(Words(Terms(query), excludes_text=False), Gatherer(index, None)),
+            pieces.Spans(),
+        )
         if scorer.vectors and not scorer.is_by_class:
-            pool = scorer.gather(own, NOTHING)
-            pool = pool.only(Not(scorer.sounding_excluded(own, pool)))
+            allowed = scorer.allowed(own, pool := scorer.gather(own, NOTHING))
             # All the moments have the same text, which cannot tell them apart.
             no_text = TextScores.of_relevance(np.zeros(len(pool.ranked.items)))
-            relevance = scorer.score(pool, text=no_text)
+            relevance = scorer.score(pool, text=no_text, allowed=allowed)
             spans = pieces.joined(relevance, LONG_SECONDS)
             heard = relevance.items[relevance.scores.by_sound]
             wanted = all_of(heard, *map(Not, pieces.absorbed(relevance, spans)))

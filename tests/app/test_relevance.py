@@ -45,6 +45,8 @@ def test_hidden_sounds_change_no_score(library):
         ("birds but not crows", "birds", ["crows"]),
         ("street with no car horns or sirens", "street", ["car horns", "sirens"]),
         ("animals except dogs, cats", "animals", ["dogs", "cats"]),
+        ("birds (no crows)", "birds", ["crows"]),
+        ("storm without any thunder", "storm", ["thunder"]),
         ("No Way Out", "No Way Out", []),
         ("symphony no 5", "symphony no 5", []),
         ("voice saying no", "voice saying no", []),
@@ -73,6 +75,36 @@ def test_a_title_that_reads_as_operators_comes_first(library, title):
     assert titles(search(title))[0] == title
 
 
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("This Is Not a Love Song", "This Is Not a Love Song (live)"),
+        ("Life Without the Sun", "Life Without the Sun 02"),
+        ("rain -thunder", "Rain, no wind or thunder"),
+        ("rain -thunder", "Rain without any thunder"),
+    ],
+)
+def test_a_text_with_the_negation_is_not_excluded(library, query, title):
+    library.add(title)
+    assert titles(search(query)) == [title]
+
+
+def test_every_choice_is_scored(library):
+    animals = ["dog", "cat", "cow", "pig", "hen", "owl"]
+    for animal in animals:
+        library.add(f"Big {animal}")
+    page = search(" OR ".join(animals), explain=True)
+    assert (len(page), len({result.explanation["text"] for result in page})) == (6, 1)
+
+
+def test_hidden_sounds_do_not_choose_the_completion(library):
+    for title in ("Explosion 1", "Explosion 2", "Explorer"):
+        library.add(title)
+    for _ in range(4):
+        library.hide(library.add("Explorer"))
+    assert search("expl").corrected == "explosion"
+
+
 def test_choices_go_before_a_class(library):
     for title, label, probability in [("Door", "impact", 0.6), ("Glass", "impact", 0.8)]:
         library.add(title, label, probability)
@@ -84,6 +116,7 @@ def test_choices_go_before_a_class(library):
 @pytest.mark.parametrize(("word", "other"), [("bell", "Belly rumble"), ("part", "Party crowd")])
 def test_a_word_does_not_match_a_longer_one(library, word, other):
     library.add(other)
+    assert (search(word).count, search(word).alternative) == (0, other.split()[0].lower())
     library.add(f"{word} 1")
     assert titles(search(word)) == [f"{word} 1"]
 

@@ -125,6 +125,7 @@ def test_a_word_is_heard_before_it_is_corrected(farm, upload):
     upload("Parking", "helicopter")
     page = search("barking")
     assert (page.corrected, page.alternative, page[0].title in DOGS) == (None, "parking", True)
+    assert search("parkin + other").corrected == "parking + other"
     assert search("heavy rian falling").corrected == "heavy rain falling"
 
 
