@@ -46,10 +46,20 @@ def pack(space_id: str, vocabulary: Sequence[str], vectors: np.ndarray) -> bytes
     return archive.pack("word vectors", manifest, {"vectors": rounded})
 
 
-@cache
+def is_title_word(word: str) -> bool:
+    """Whether people name sounds with it."""
+    return lexicon.is_common(word) and words.stem(word) in _shipped()[1].rows
+
+
 def load_word_vectors(space_id: str) -> WordVectors | None:
     """They ship for the default encoder alone."""
+    space, vectors = _shipped()
+    return vectors if space == space_id else None
+
+
+@cache
+def _shipped() -> tuple[str, WordVectors]:
     stored = archive.unpack("word vectors", archive.read_file(archive.SHIPPED_CLAP, WORDS_FILE))
     rows = {stem: row for row, stem in enumerate(stored.manifest["stems"])}
     vectors = unit(stored.arrays["vectors"].astype(np.float32))
-    return WordVectors(rows, vectors) if stored.manifest["space"] == space_id else None
+    return stored.manifest["space"], WordVectors(rows, vectors)

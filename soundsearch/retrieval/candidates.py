@@ -15,6 +15,7 @@ from soundsearch.models.encoder import identity
 from soundsearch.retrieval.visibility import Viewer
 
 _GROWTH, _MOST_TRIED = 8, 130_000
+_LEAST_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Gatherer:
     viewer: Viewer | None
     """None takes every sound as visible."""
     filters: Condition = EVERYTHING
-    """They do not change a score. Where there are too many to score, their own best are added."""
+    """They do not change a score. Where they leave few of the best, their own best are added."""
 
     def nearest(
         self, scope: Condition, query: VectorQuery, count: int, floor: float = -np.inf
@@ -86,7 +87,7 @@ class Gatherer:
         self, fetch: Callable[[Condition, int], Ranked], scope: Condition, count: int
     ) -> list[Ranked]:
         found, is_all = self._visible(fetch, scope, count)
-        if is_all or self.filters == EVERYTHING:
+        if is_all or Pool(self.index, found).matching(self.filters).sum() >= _LEAST_SHARE * count:
             return [found]
         return [found, self._visible(fetch, all_of(scope, self.filters), count)[0]]
 

@@ -30,7 +30,7 @@ from soundsearch.retrieval.candidates import Gatherer, Pool
 from soundsearch.retrieval.descriptions import vector_of
 from soundsearch.retrieval.matching import Words, having
 
-BY_SOUND, BY_TEXT = 2000, 1000
+BY_SOUND, BY_TEXT = 2000, 500
 """So many of the nearest are scored, and so many text matches, picked by sound and by text."""
 RARE = 200
 """Each sound that has a word this rare is scored, and its count of sounds is exact."""

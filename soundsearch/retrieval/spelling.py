@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 from classifier.search import lexicon, words
 from classifier.search.bm25 import TextScores
 from classifier.search.query import Mode, Token, written
+from classifier.search.word_vectors import is_title_word
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import EVERYTHING, Condition, Has
 from soundsearch.retrieval.candidates import Gatherer, Pool
@@ -86,7 +87,7 @@ class Speller:
         if is_unknown and not whole and len(word) >= _SHORTEST_HALF and not (is_english and others):
             whole = self._completion(word, EVERYTHING)
             # Nothing but the word itself says that `fan` is the start of `fandango`.
-            if whole and lexicon.is_common(word):
+            if whole and is_title_word(word):
                 return whole, False
         if whole:
             is_heard = is_audible and lexicon.is_english(word) and self._hearing(word) is not None

@@ -41,7 +41,8 @@ class Viewer:
         if not has_integer_keys():
             sounds = Entry.objects.filter(Exists(sounds.filter(pk=OuterRef("sound_id"))))
         self._numbers = sounds.order_by().prefetch_related(None).values_list("pk", flat=True)
-        self._may_see: dict[int, bool] = {}
+        self._visible: set[int] = set()
+        self._hidden: set[int] = set()
         self._waiting: set[int] = set()
 
     @cached_property
@@ -49,7 +50,7 @@ class Viewer:
         """All that the viewer sees, if that is few. Ask only when nearly every match is hidden."""
         if len(numbers := list(self._numbers[: FEW + 1])) > FEW:
             return None
-        self._may_see |= dict.fromkeys(numbers, True)
+        self._visible.update(numbers)
         return Among(schema.SOUND, np.unique(np.array(numbers, np.int64)))
 
     def expect(self, sounds: np.ndarray) -> None:
@@ -58,15 +59,15 @@ class Viewer:
 
     def sees(self, sounds: np.ndarray) -> np.ndarray:
         numbers = sounds.tolist()
-        if not self._may_see.keys() >= set(numbers):
-            asked = sorted(self._waiting.union(numbers) - self._may_see.keys())
-            self._may_see |= dict.fromkeys(asked, False)
-            self._may_see |= dict.fromkeys(self._numbers.filter(pk__in=id_list(asked)), True)
+        if set(numbers) - self._visible - self._hidden:
+            asked = self._waiting.union(numbers) - self._visible - self._hidden
+            self._visible.update(self._numbers.filter(pk__in=id_list(sorted(asked))))
+            self._hidden |= asked - self._visible
             self._waiting.clear()
-        return np.fromiter(map(self._may_see.__getitem__, numbers), bool, len(numbers))
+        return np.fromiter(map(self._visible.__contains__, numbers), bool, len(numbers))
 
     def is_known_hidden(self, sounds: np.ndarray) -> np.ndarray:
-        return np.isin(sounds, [pk for pk, may_see in self._may_see.items() if not may_see])
+        return np.fromiter(map(self._hidden.__contains__, sounds.tolist()), bool, len(sounds))
 
     def limited(self, condition: Condition, sounds: np.ndarray) -> Condition:
         """The condition, whose matches are these sounds, without the hidden ones."""

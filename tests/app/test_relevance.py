@@ -4,7 +4,7 @@ import pytest
 
 from soundsearch import rerank, search, suggest
 from soundsearch.retrieval.parsing import parse
-from tests.app.conftest import API, link, shown
+from tests.app.conftest import API, hidden_fields, link, shown
 from tests.library import titles
 
 
@@ -141,7 +141,8 @@ def test_a_correction_can_be_declined_for_one_query(library, visit):
     library.add("Motorcycle")
     declined = visit(link(visit(query="motorcicle"), "Search for motorcicle instead"))
     assert (shown(declined), "Did you mean motorcycle" in declined.text) == ([], True)
-    assert shown(visit(query="motorcykle", was="motorcicle", as_typed=1)) == ["Motorcycle"]
+    carried = hidden_fields(declined.select_one("#ss-search"))
+    assert shown(visit(query="motorcykle", **carried)) == ["Motorcycle"]
 
 
 def test_the_parts_of_the_scores_add_up_to_the_order(library, client, visit):
