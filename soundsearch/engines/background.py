@@ -20,10 +20,13 @@ class Background:
         self.error: Exception | None = None
         """Of the last run that has ended."""
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._thread and self._thread.is_alive())
+
     def start(self, *, at_once: bool = False) -> bool:
         """Tells whether a run began."""
-        is_busy = self._thread and self._thread.is_alive()
-        if is_busy or (time.monotonic() < self._due and not at_once):
+        if self.is_busy or (time.monotonic() < self._due and not at_once):
             return False
         self._started = time.monotonic()
         self._due = self._started + self._rest

@@ -1,9 +1,10 @@
 """A place in the log of changes, which notices slow commits, rollbacks and restores."""
 
-import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
 from django.db import connections
@@ -14,24 +15,36 @@ from soundsearch.models import Change, Entry, database
 from soundsearch.models.changes import own_nonces, record
 
 KEPT_CHANGES, KEPT_FOR = 200_000, timedelta(days=30)
-# PostgreSQL hands out an id before its row is committed, so a gap in the ids may yet be filled.
-_GAP_SECONDS, _MAX_GAPS = 6 * 3600, 200
-_LOOK_BACK = 50_000
+_LOOK_BACK, _MOST_ANCHORS = 50_000, 200
+_LOG = Change._meta.db_table
+_ROWS = f"SELECT id, nonce, entry_id, deleted_sound, is_count FROM {_LOG}"
+# A transaction locks the table before it takes an id, and until its commit can be seen.
+_IS_SETTLED = f"""
+    SELECT current_setting('transaction_isolation') = 'read committed' AND NOT EXISTS (
+        SELECT FROM pg_locks WHERE relation = '{_LOG}'::regclass AND mode = 'RowExclusiveLock'
+        AND pid IS DISTINCT FROM pg_backend_pid()
+    )
+"""
 
-Gap = tuple[int, int, float]
-"""The first and last missing id, and when they were first missed."""
+Gap = tuple[int, int]
+"""The first and last of some missing ids, which PostgreSQL hands out before their commit."""
 
 
 @dataclass(frozen=True)
 class News:
-    changes: list[tuple[int | None, str]]
-    """Each is an entry's id, and the host's key if its sound was deleted."""
+    changes: list[tuple[int | None, str, bool | None]]
+    """Each is an entry's id, the host's key if its sound was deleted, and `Change.is_count`."""
     cursor: "Cursor"
     is_complete: bool
 
     @property
     def entry_ids(self) -> list[int]:
-        return sorted({pk for pk, _ in self.changes if pk})
+        """Of the entries of which more than the download count has changed."""
+        return sorted({pk for pk, _, is_count in self.changes if pk and not is_count})
+
+    @property
+    def counted_ids(self) -> list[int]:
+        return sorted({pk for pk, _, is_count in self.changes if pk and is_count})
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ class Cursor:
 
     @classmethod
     def from_json(cls, data: Any) -> "Cursor":
-        return cls(tuple(map(tuple, data["anchors"])), tuple(map(tuple, data["gaps"])))
+        return cls(tuple(map(tuple, data["anchors"])), tuple(tuple(g[:2]) for g in data["gaps"]))
 
     @property
     def last(self) -> int:
@@ -61,22 +74,29 @@ class Cursor:
 
     def news(self, limit: int) -> News | None:
         """What has changed since. None if the database no longer has the history that this saw."""
-        spans = [*((pk, pk) for pk, _ in self.anchors[:-1]), *(gap[:2] for gap in self.gaps)]
-        columns = f"SELECT id, nonce, entry_id, deleted_sound FROM {Change._meta.db_table}"
         # Every search asks this, and the ORM would take longer over it than the database.
         with connections[database()].cursor() as cursor:
-            cursor.execute(f"{columns} WHERE id >= %s ORDER BY id LIMIT %s", [self.last, limit + 1])
-            rows = cursor.fetchall()
+
+            def fetch(sql: str, *parameters: Any) -> list[Any]:
+                cursor.execute(sql, parameters)
+                return list(cursor.fetchall())
+
+            # If nobody is writing now, what the reads below do not find was rolled back.
+            is_settled = bool(self.gaps) and fetch(_IS_SETTLED)[0][0]
+            rows = fetch(f"{_ROWS} WHERE id >= %s ORDER BY id LIMIT %s", self.last, limit + 1)
+            if self.gaps:
+                gaps = "unnest(%s::bigint[], %s::bigint[]) AS gap (low, high)"
+                lows, highs = map(list, zip(*self.gaps, strict=True))
+                rows += fetch(f"{_ROWS} JOIN {gaps} ON id BETWEEN low AND high", lows, highs)
             is_complete = len(rows) <= limit
-            if spans:
-                within = " OR ".join(f"id BETWEEN {first:d} AND {last:d}" for first, last in spans)
-                cursor.execute(f"{columns} WHERE {within} ORDER BY id")
-                rows = cursor.fetchall() + rows
+            if earlier := [str(int(pk)) for pk, _ in self.anchors[:-1]]:
+                rows += fetch(f"{_ROWS} WHERE id IN ({', '.join(earlier)})")
         known = dict(self.anchors)
         if not set(self.anchors) <= {row[:2] for row in rows} or (rows and not known):
             return None
-        new = [row for row in rows if row[0] not in known]
-        after = self._after([row[:2] for row in new], self.last) if new else self
+        new = sorted(row for row in rows if row[0] not in known)
+        after = replace(self, gaps=()) if is_settled else self
+        after = after._after([row[:2] for row in new], self.last) if new else after
         return News([row[2:] for row in new], after, is_complete)
 
     def catch_up(self, limit: int) -> Iterator[News]:
@@ -87,26 +107,24 @@ class Cursor:
             news = None if news.is_complete else news.cursor.news(limit)
 
     def _after(self, rows: list[tuple[int, int]], last: int) -> "Cursor":
-        now, connection = time.time(), connections[database()]
-        gaps = [gap for gap in self.gaps if now - gap[2] < _GAP_SECONDS]
-        for pk, _ in rows:
-            if pk > last + 1 and connection.vendor != "sqlite":
-                gaps.append((last + 1, pk - 1, now))
-            elif pk < last:
-                gaps = [part for gap in gaps for part in _without(gap, pk)]
-            last = max(last, pk)
+        connection, ids = connections[database()], [pk for pk, _ in rows]
+        spans = [*self.gaps, (last + 1, max(ids, default=0))]
+        gaps = () if connection.vendor == "sqlite" else tuple(_missing(spans, ids))
         anchors = {max([*self.anchors[-1:], *rows])} if rows else set()
         if not connection.get_autocommit():
             # This transaction may still be rolled back, and its changes with it.
             own = set(own_nonces())
             anchors |= {*self.anchors, *{n: (pk, n) for pk, n in rows if n in own}.values()}
-        return Cursor(tuple(sorted(anchors)[-_MAX_GAPS:]), tuple(gaps[-_MAX_GAPS:]))
+        return Cursor(tuple(sorted(anchors)[-_MOST_ANCHORS:]), gaps)
 
 
-def _without(gap: Gap, pk: int) -> list[Gap]:
-    first, last, since = gap
-    parts = [(first, pk - 1, since), (pk + 1, last, since)] if first <= pk <= last else [gap]
-    return [part for part in parts if part[0] <= part[1]]
+def _missing(spans: list[Gap], ids: list[int]) -> Iterator[Gap]:
+    """What is left of the spans without these sorted ids."""
+    for first, last in spans:
+        within = ids[bisect_left(ids, first) : bisect_right(ids, last)]
+        for before, after in pairwise([first - 1, *within, last + 1]):
+            if after - before > 1:
+                yield before + 1, after - 1
 
 
 def prune() -> None:

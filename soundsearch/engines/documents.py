@@ -22,7 +22,7 @@ from soundsearch.models import Entry, Membership, Moment, database
 from soundsearch.models.analysis import places, timbres
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import has_integer_keys, id_list
-from soundsearch.sources import fields, get_source
+from soundsearch.sources import fields
 
 # Larger batches live long enough to set off full garbage collections.
 BATCH = 1000
@@ -86,11 +86,8 @@ def every_batch_of_ids() -> Iterator[list[int]]:
 def batch_of(entry_ids: Sequence[int]) -> Batch:
     """Without those that have been deleted."""
     entries = _entries().filter(pk__in=id_list(entry_ids))
-    # A download only logs a change, so the count is read from the host's own row.
-    counter = get_source().downloads_column()
-    downloads = f"sound__{counter}" if counter else "downloads"
     texts, number = (*schema.TEXT, schema.WORDS), "sound_id" if has_integer_keys() else "id"
-    column = _columns(entries, "id", number, downloads, "facts", *texts, *_ITEM, *_VECTOR)
+    column = _columns(entries, "id", number, "downloads", "facts", *texts, *_ITEM, *_VECTOR)
     stored = json.loads(f"[{','.join(text or '{}' for text in column['facts'])}]")
     for field in fields.groups():
         for each in stored:
@@ -102,7 +99,7 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
     for name in schema.keyword_fields()[len(texts) :]:
         keywords[name] = Values.of_lists([each.get(name, ()) for each in stored])
     numbers = {n: np.array([each.get(n) for each in stored], float) for n in schema.number_fields()}
-    numbers[schema.DOWNLOADS] = np.nan_to_num(np.array(column[downloads], float))
+    numbers[schema.DOWNLOADS] = np.array(column["downloads"], float)
     numbers[schema.ENTRY] = ids = np.array(column["id"], np.int64)
     numbers[schema.SOUND] = np.array(column[number], np.int64)
 
@@ -120,6 +117,10 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
         _classes(column["id"], items[schema.ID][order].tolist())
     )
     return Batch(keywords, numbers, {name: values[order] for name, values in items.items()})
+
+
+def downloads_of(entry_ids: Sequence[int]) -> dict[int, int]:
+    return dict(_entries().filter(pk__in=id_list(entry_ids)).values_list("pk", "downloads"))
 
 
 def records_of(items: Ranked) -> Records:

@@ -8,14 +8,15 @@ from functools import partial
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Model, Subquery
+from django.db.models import BigIntegerField, Model, QuerySet, Subquery
+from django.db.models.functions import Cast, Coalesce
 from django.db.models.signals import m2m_changed, post_delete, post_save
 from django.utils import timezone
 
 from soundsearch.indexing import sync
 from soundsearch.indexing.snapshots import row_version
 from soundsearch.indexing.sync import follow_host
-from soundsearch.models import Entry, changes
+from soundsearch.models import Entry, atomic, changes
 from soundsearch.sources import GETTERS, SoundSource, get_source
 from soundsearch.work import publishing
 
@@ -56,11 +57,11 @@ def _follow_creation(key: Any, created_at: datetime) -> None:
 
 
 def _follow_save(key: Any, fields: frozenset[str] | None) -> None:
-    """Costs one query if nothing that is indexed has changed, or only the download count."""
+    """Costs one query if nothing that is indexed has changed, and two for a download count."""
     source, entry = get_source(), Entry.objects.filter(sound=key)
     sound = source.loaded().prefetch_related(None).filter(pk=key)
     if (counter := source.downloads_column()) and fields == frozenset([counter]):
-        changes.record([Subquery(entry.values("pk"))])
+        _follow_count(entry, sound.values(counter))
         return
     found = sound.annotate(
         soundsearch_version=Subquery(entry.values("row_version")),
@@ -75,6 +76,14 @@ def _follow_save(key: Any, fields: frozenset[str] | None) -> None:
         sync.refresh([key])
     if _may_change_audio(fields, source):
         publishing.send("soundsearch.check_audio", [(str(key),)], urgent=False)
+
+
+def _follow_count(entry: QuerySet[Entry], count: QuerySet[Any, Any]) -> None:
+    with atomic():
+        # A download must not wait for a long import that holds the entry. The reconcile catches up.
+        free = Entry.objects.filter(pk__in=entry.select_for_update(skip_locked=True).values("pk"))
+        if free.update(downloads=Coalesce(Cast(Subquery(count), BigIntegerField()), 0)):
+            changes.record([Subquery(entry.values("pk"))], is_count=True)
 
 
 def _may_change_audio(fields: frozenset[str] | None, source: SoundSource) -> bool:

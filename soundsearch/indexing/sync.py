@@ -31,7 +31,7 @@ from soundsearch.work import jobs, publishing
 
 logger = logging.getLogger(__name__)
 
-_INDEXED = {"text_version", "duration", "downloads"}
+_INDEXED = {"text_version", "duration"}
 _COPIED = ("downloads", "text_version", "file_name")
 _READ = ("pk", "sound_id", "state", "doubt", "duration", "measured", "row_version", "audio_version")
 
@@ -141,6 +141,7 @@ def sync(
             for pk, edit in edits.items():
                 _write(pk, edit)
             changes.record(pk for pk, edit in edits.items() if edit.keys() & _INDEXED)
+            changes.record((pk for pk, edit in edits.items() if "downloads" in edit), is_count=True)
             effective_label.update([e.pk for e in known if e.pk in rewritten and e.doubt])
             jobs.add(queued, priority, force=force)
     return Changes(len(new), len(rewritten) - len(new), tuple(queued))

@@ -24,6 +24,8 @@ class Change(Row):
     entry_id = models.BigIntegerField(null=True)
     deleted_sound = models.CharField(max_length=255, blank=True)
     """The host's key, if the sound has gone."""
+    is_count = models.BooleanField(null=True)
+    """Whether only its download count has changed."""
     nonce = models.BigIntegerField(default=_nonce)
     """Tells this row from one with the same id in a database that was restored or rolled back."""
     made_at = models.DateTimeField(default=timezone.now)
@@ -35,14 +37,16 @@ class Change(Row):
         return f"change {self.pk}"
 
 
-def record(entry_ids: Iterable[Any], deleted_sounds: Iterable[Any] = ()) -> None:
+def record(
+    entry_ids: Iterable[Any], deleted_sounds: Iterable[Any] = (), *, is_count: bool = False
+) -> None:
     """Call in the transaction that changes what search knows of these entries."""
     nonce, keys = _nonce(), iter(deleted_sounds)
-    rows = [(pk, str(next(keys, ""))) for pk in entry_ids]
+    rows = [Change(None, pk, str(next(keys, "")), is_count, nonce) for pk in entry_ids]
     if len(rows) == 1:  # On PostgreSQL, this needs no transaction around it.
-        Change.objects.create(entry_id=rows[0][0], deleted_sound=rows[0][1], nonce=nonce)
+        rows[0].save(force_insert=True)
     elif rows:
-        Change.objects.bulk_create(Change(None, pk, key, nonce) for pk, key in rows)
+        Change.objects.bulk_create(rows)
     own_nonces().append(nonce)
 
 

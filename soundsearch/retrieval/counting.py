@@ -17,7 +17,7 @@ from soundsearch.sources.fields import key_and_label
 
 EXACT = 1000
 """Up to so many sounds, counts are exact."""
-_SAMPLE, _SMALL_SAMPLE, _VALUE_SAMPLE = 160, 30, 4
+_SAMPLE, _SMALL_SAMPLE, _VALUE_SAMPLE, _CLOSER_SAMPLE = 160, 30, 4, 100
 _MOST_CHECKED = 50_000
 # The sets around a few matches, such as those of the other classes, may be a little larger.
 _AROUND = 1500
@@ -94,7 +94,21 @@ class Counter:
         buckets = count(condition, sample)
         for bucket in buckets.values():
             self._viewer.expect(bucket.sample)
-        return lambda: {name: n for name, b in buckets.items() if (n := self._estimate(b))}
+
+        def estimates() -> Counts:
+            found = dict(buckets)
+            # A small sample may be all hidden by chance, and its value would then count as absent.
+            if unproven := [name for name, bucket in found.items() if self._is_unproven(bucket)]:
+                closer = count(condition, _CLOSER_SAMPLE)
+                found |= {name: closer[name] for name in unproven if name in closer}
+                for name in unproven:
+                    self._viewer.expect(found[name].sample)
+            return {name: n for name, bucket in found.items() if (n := self._estimate(bucket))}
+
+        return estimates
+
+    def _is_unproven(self, bucket: Bucket) -> bool:
+        return bucket.count > len(bucket.sample) and not self._viewer.sees(bucket.sample).any()
 
     def _estimate(self, bucket: Bucket) -> Count:
         seen, checked = int(np.count_nonzero(self._viewer.sees(bucket.sample))), len(bucket.sample)

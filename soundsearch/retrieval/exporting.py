@@ -39,7 +39,7 @@ def export(since: str | None = None) -> Iterator[Record]:
         if place.news(1) is None:
             raise SearchError("since", "The cursor is too old. Export everything again.")
         for news in place.catch_up(BATCH):
-            gone = {sound_key(key) for _, key in news.changes if key} - {None}
+            gone = {sound_key(key) for _, key, _ in news.changes if key} - {None}
             # The key may have come back since.
             gone -= set(entries.filter(sound__in=gone).values_list("sound", flat=True))
             yield from ({"id": key, "deleted": True} for key in sorted(gone))

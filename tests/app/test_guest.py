@@ -22,7 +22,9 @@ from tests.library import titles
 from tests.sounds import clip, scene
 
 
-def test_a_save_asks_the_storage_nothing_and_adds_one_query(library, monkeypatch, count_queries):
+def test_a_save_asks_the_storage_nothing_and_adds_a_query_or_two(
+    library, monkeypatch, count_queries
+):
     asked = []
     for method in ("audio_version", "open_audio"):
         monkeypatch.setattr(SoundSource, method, lambda self, sound: asked.append(sound))
@@ -30,7 +32,7 @@ def test_a_save_asks_the_storage_nothing_and_adds_one_query(library, monkeypatch
     sound, counter = library.upload("Door", tags=["wood"]), library.host.DOWNLOADS
     library.retitle(sound, "Gate")
     setattr(sound, counter, 7)
-    assert count_queries(lambda: sound.save(update_fields=[counter])) == 2
+    assert count_queries(lambda: sound.save(update_fields=[counter])) == 3
     assert count_queries(sound.save) == 2
     assert asked == []
     library.add("Gate too", downloads=5, duration=None)

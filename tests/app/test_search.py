@@ -234,6 +234,18 @@ def test_a_viewer_of_few_among_many_gets_them_and_exact_counts_without_a_long_wa
     assert len(asked) < 71
 
 
+def test_a_class_is_counted_although_its_first_sample_is_hidden(library, monkeypatch):
+    for name in ("EXACT", "_MOST_CHECKED", "_AROUND", "_SMALL_SAMPLE"):
+        monkeypatch.setattr(f"soundsearch.retrieval.counting.{name}", 2)
+    monkeypatch.setattr("soundsearch.retrieval.counting._VALUE_SAMPLE", 1)
+    for label in ("impact", "wind", "drip", "pour"):
+        sounds = [library.add("Door", label) for _ in range(4)]
+        for sound in sounds[:3]:
+            library.hide(sound)
+    counts = search("door").classes
+    assert [counts[label].value for label in ("impact", "wind", "drip", "pour")] == [1] * 4
+
+
 def test_the_longest_query_is_answered(doors):
     query = " ".join(f"{a}-{b}" for a in "abcdefghi" for b in "abcdefgh") + " slam"
     assert search(query).count == search("雨 " * 150).count == 0

@@ -6,14 +6,18 @@ import mmap
 import os
 import struct
 import tempfile
+import time
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from django.db import connections
+from filelock import FileLock, Timeout
 
 from soundsearch.conf import options
 from soundsearch.engines.cursor import Cursor
@@ -26,22 +30,53 @@ _FOOTER = struct.Struct("<QI")
 _BLOCK, _SCRATCH = 2**22, 32_000_000
 # The room is a hole in the file, so it costs nothing until a process writes to its own copy.
 _ROOM_SHARE, _LEAST_ROOM = 0.25, 20_000
+_KEPT_SECONDS = 7 * 24 * 3600
 
 
-def location() -> Path | None:
-    """None if this process has no folder that it may use."""
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+
+
+def location(version: Any) -> Path | None:
+    """None if this process has no folder that it may use.
+
+    Each version has its own file, since the old and the new run side by side in a deployment.
+    """
     settings = connections[database()].settings_dict
     is_file = connections[database()].vendor == "sqlite"
     name = os.path.abspath(settings["NAME"]) if is_file else settings["NAME"]
-    site = hashlib.sha256(ascii([settings["HOST"], settings["PORT"], name]).encode()).hexdigest()
+    stem = f"{_hash([settings['HOST'], settings['PORT'], name])}-{_hash(version)}"
     user = os.getuid() if hasattr(os, "getuid") else 0
     try:
         chosen = options().VECTOR_CACHE
         folder = Path(chosen or Path(tempfile.gettempdir(), f"soundsearch-{user}"))
         folder.mkdir(mode=0o777 if chosen else 0o700, parents=True, exist_ok=True)
-        return folder / f"{site[:16]}.index" if chosen or folder.lstat().st_uid == user else None
+        return folder / f"{stem}.index" if chosen or folder.lstat().st_uid == user else None
     except OSError:
         return None
+
+
+def stamp(path: Path | None) -> Stamp | None:
+    with suppress(OSError):
+        if path:
+            facts = path.stat()
+            return Stamp(facts.st_ino, facts.st_size, facts.st_mtime_ns)
+    return None
+
+
+@contextmanager
+def locked(path: Path | None, *, wait: bool) -> Iterator[bool]:
+    """Gives False if another process is writing. A file system without locks goes without."""
+    with ExitStack() as stack:
+        is_free = True
+        try:
+            if path:
+                stack.enter_context(FileLock(path.with_suffix(".lock"), timeout=-1 if wait else 0))
+        except (OSError, NotImplementedError) as error:
+            is_free = not isinstance(error, Timeout)
+        yield is_free
 
 
 def write(path: Path, table: Table, version: Any) -> None:
@@ -50,6 +85,8 @@ def write(path: Path, table: Table, version: Any) -> None:
     groups |= {"entries": dict(table.of_entries), "items": dict(table.of_items)}
     groups["centres"] = {name: Column.of(array) for name, array in table.centres.items()}
     partial, layout, checksum = path.with_suffix(".partial"), [], 0
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    _remove_other_versions(path)
     try:
         with partial.open("wb") as file:
             for group, columns in groups.items():
@@ -79,6 +116,17 @@ def read(path: Path, version: Any) -> Table | None:
         return None
 
 
+def _hash(facts: Any) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def _remove_other_versions(path: Path) -> None:
+    for other in path.parent.glob(f"{path.stem.partition('-')[0]}*"):
+        with suppress(OSError):
+            if other.stem != path.stem and time.time() - other.stat().st_mtime > _KEPT_SECONDS:
+                other.unlink()
+
+
 def _read(file: IO[bytes], version: Any) -> Table | None:
     file.seek(-_FOOTER.size, os.SEEK_END)
     length, expected = _FOOTER.unpack(file.read())
@@ -102,7 +150,7 @@ def _read(file: IO[bytes], version: Any) -> Table | None:
     of_entries, of_items, centres = (groups.pop(name) for name in ("entries", "items", "centres"))
     count = of_entries["entry"].length
     return Table(
-        Cursor.from_json(manifest["cursor"]),
+        cursor := Cursor.from_json(manifest["cursor"]),
         {name.removeprefix("keywords "): Keywords.from_columns(c) for name, c in groups.items()},
         of_entries,
         of_items,
@@ -110,4 +158,5 @@ def _read(file: IO[bytes], version: Any) -> Table | None:
         {name: column.values for name, column in centres.items()},
         manifest["trained_on"],
         count,
+        cursor.last,
     )

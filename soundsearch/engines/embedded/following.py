@@ -1,154 +1,152 @@
-"""Keep this process's table in step with the database."""
+"""Keep this process's table in step with the database. Threads do all that takes long."""
 
 import logging
 import threading
-from contextlib import nullcontext, suppress
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 from django.db import connections
 from django.utils.translation import gettext as _
-from filelock import FileLock, Timeout
 
 from soundsearch.engines import documents
 from soundsearch.engines.background import Background
 from soundsearch.engines.base import Unavailable
-from soundsearch.engines.cursor import Cursor, News
+from soundsearch.engines.cursor import Cursor
 from soundsearch.engines.embedded import file
 from soundsearch.engines.embedded.table import Table
 from soundsearch.models import Entry, database
 
 logger = logging.getLogger(__name__)
 
-IN_REQUEST = 20_000
-"""A request reads at most this many entries, which takes about a second. A thread does more."""
-COMPACT_AFTER = 4000
-FIRST_WAIT_SECONDS = 1.5
-_REST_SECONDS = 5
+SMALL_LIBRARY = 20_000
+"""A request may read this many entries, in a second at most. So a host's tests need no thread."""
+BACKLOG = 200
+"""In a larger library, a request reads no more changes than this."""
+COMPACT_AFTER, _COMPACT_SHARE = 4000, 0.02
+_MOST_REPLAYED = 200_000
+"""The file is also written anew after so many changes, since each new process must read them."""
+FIRST_WAIT_SECONDS, _BACKLOG_WAIT_SECONDS, _REST_SECONDS = 1.5, 0.05, 5
 
 
 class LocalIndex:
     def __init__(self, version: Any) -> None:
-        self._version, self._path = version, file.location()
+        self._version, self._path = version, file.location(version)
         self._table: Table | None = None
-        self._stamp: object = None
-        self._lock = threading.Lock()
-        self._renewal = Background(lambda: self.renew(wait=False), _REST_SECONDS)
+        self._stamp: file.Stamp | None = None
+        """Of the file as it was last read."""
+        self._lock = threading.RLock()
+        self._renewal = Background(lambda: self._renew(wait=False), _REST_SECONDS)
+        self._catching_up = Background(self._catch_up, rest=0)
 
     def current(self, *, patient: bool = False) -> Table:
-        if table := self._caught_up():
-            return table
-        if patient:
-            self.renew(wait=True)
-        else:
-            self._renewal.wait(FIRST_WAIT_SECONDS)
-        if table := self._caught_up():
-            return table
-        raise Unavailable(_("The search index is being built. Please try again in a minute."))
+        if (table := self._for_a_request(patient)) is None:
+            if patient:
+                self._renew(wait=True)
+            else:
+                self._renewal.start()
+                self._renewal.wait(FIRST_WAIT_SECONDS)
+            table = self._for_a_request(patient)
+        if table is None:
+            raise Unavailable(_("The search index is being built. Please try again in a minute."))
+        if _is_due(table) or file.stamp(self._path) not in (self._stamp, None):
+            self._renewal.start()
+        return table
 
     def rebuild(self) -> None:
-        self.renew(wait=True, from_scratch=True)
+        """Raises `OSError` if the file cannot be written."""
+        with file.locked(self._path, wait=True):
+            self._write(_built().compacted())
 
-    def renew(self, *, wait: bool, from_scratch: bool = False) -> Table | None:
-        """Write a new file. Returns None if another process is doing so, unless told to `wait`."""
-        try:
-            with _lock_for(self._path, wait):
-                stored = None if from_scratch else self._read()
-                table = _replayed(stored) or _built()
-                if table is not stored:
-                    table = table.compacted()
-                    self._store(table)
+    def _for_a_request(self, patient: bool) -> Table | None:
+        table = self._intact()
+        if table and len(table.alive) > SMALL_LIBRARY and not patient:
+            if self._catching_up.is_busy or not self._follow(BACKLOG, in_part=False):
+                # In a bulk change, a list that lags is better than a slow one.
+                self._catching_up.start()
+                self._catching_up.wait(_BACKLOG_WAIT_SECONDS)
+            if table := self._intact():
                 return table
-        except Timeout:
-            return None
-
-    def _caught_up(self) -> Table | None:
         with self._lock:
-            if (stamp := _stamp(self._path)) and stamp != self._stamp:
-                # In a deployment, the file may already be of the next version.
-                self._stamp, self._table = stamp, self._read() or self._table
-            elif self._table and (news := self._table.cursor.news(IN_REQUEST)) is not None:
-                return self._applied(self._table, news)
-            elif self._table:  # The file may be from before the histories parted.
-                self._table = self._read()
-            if self._table and (news := self._table.cursor.news(IN_REQUEST)) is not None:
-                return self._applied(self._table, news)
-            self._table = None
-            return self._started_afresh()
+            self._catch_up()
+            if not self._table and file.stamp(self._path) != self._stamp:
+                self._load(SMALL_LIBRARY)
+                if patient:
+                    self._catch_up()
+            if not self._table and not Entry.objects.using(database())[SMALL_LIBRARY:].exists():
+                self._table = _built()
+            return self._table
 
-    def _applied(self, table: Table, news: News) -> Table | None:
-        if not news.is_complete:
-            if len(table.alive) <= IN_REQUEST:
-                return self._started_afresh()
-            # In a bulk change to a large library, a list that lags is better than none.
-            self._renewal.start()
-            return table
-        if news.changes:
-            table = self._table = table.updated(news.entry_ids, news.cursor)
-            self._compact_if_due(table)
-        return table
+    def _intact(self) -> Table | None:
+        """A file that was written in place has changed under the table, and reading it may kill."""
+        now, read = file.stamp(self._path), self._stamp
+        if now and read and now.inode == read.inode and now != read:
+            with self._lock:
+                self._table = self._stamp = None
+        return self._table
 
-    def _started_afresh(self) -> Table | None:
-        if Entry.objects.using(database())[IN_REQUEST:].exists():
-            self._renewal.start()
-            return None
-        table = self._table = _built()
-        self._compact_if_due(table)
-        return table
+    def _catch_up(self) -> None:
+        while not self._follow(documents.BATCH, in_part=True):
+            pass
 
-    def _compact_if_due(self, table: Table) -> None:
-        if table.unsealed <= COMPACT_AFTER:
+    def _follow(self, limit: int, *, in_part: bool) -> bool:
+        """Tells whether it has come to the end of the log, or to a log that is not the table's."""
+        with self._lock:
+            if (table := self._intact()) is None:
+                return True
+            if (news := table.cursor.news(limit)) is None:
+                # The file may be from before the histories parted.
+                self._table = self._stamp = None
+                return True
+            if news.cursor != table.cursor and (news.is_complete or in_part):
+                self._table = table.updated(news)
+            return news.is_complete
+
+    def _renew(self, *, wait: bool) -> None:
+        """Take up a new file, or write one if that is due and no other process is at it."""
+        if self._table is None or file.stamp(self._path) != self._stamp:
+            self._load(_MOST_REPLAYED)
+        if self._table and not _is_due(self._table):
             return
-        if len(table.alive) > IN_REQUEST + COMPACT_AFTER:
-            self._renewal.start()
-            return
-        self._table = table.compacted()
+        with file.locked(self._path, wait=wait) as is_free:
+            if is_free and file.stamp(self._path) != self._stamp:
+                self._load(_MOST_REPLAYED)
+            if is_free and (self._table is None or _is_due(self._table)):
+                table = (self._read(_MOST_REPLAYED) or _built()).compacted()
+                try:
+                    self._write(table)
+                except OSError as error:
+                    logger.warning("Keeping the search index in memory: %s", error)
+                    self._take(table, file.stamp(self._path))
+
+    def _load(self, most_changes: int) -> None:
+        stamp = file.stamp(self._path)
+        self._take(self._read(most_changes), stamp)
+
+    def _take(self, table: Table | None, stamp: file.Stamp | None) -> None:
+        with self._lock:
+            self._table, self._stamp = table or self._intact(), stamp
+
+    def _read(self, most_changes: int) -> Table | None:
+        """The file with some of the changes since. None if the log does not reach back to it."""
+        table = file.read(self._path, self._version) if self._path else None
+        news = table.cursor.news(most_changes) if table else None
+        return table.updated(news) if table and news else None
+
+    def _write(self, table: Table) -> None:
+        if self._path is None:
+            raise OSError("There is no folder for it that this user may write to.")
         # Another process cannot see what this transaction has not committed.
-        if self._path and connections[database()].get_autocommit():
-            with suppress(Timeout, OSError), _lock_for(self._path, wait=False):
-                file.write(self._path, self._table, self._version)
-
-    def _read(self) -> Table | None:
-        return file.read(self._path, self._version) if self._path else None
-
-    def _store(self, table: Table) -> None:
-        try:
-            if self._path and connections[database()].get_autocommit():
-                file.write(self._path, table, self._version)
-                return
-        except OSError as error:
-            logger.warning(
-                "Cannot write %s (%s). Keeping it in memory.", self._path, error.strerror
-            )
-        with self._lock:
-            self._table, self._stamp = table, _stamp(self._path)
+        if not connections[database()].get_autocommit():
+            self._take(table, file.stamp(self._path))
+            return
+        file.write(self._path, table, self._version)
+        self._load(_MOST_REPLAYED)
 
 
 def _built() -> Table:
     return reduce(Table.extended, documents.every_batch(), Table.empty(Cursor.now()))
 
 
-def _replayed(table: Table | None) -> Table | None:
-    """None if the log no longer reaches back to it, or if building anew is quicker."""
-    news = table.cursor.news(len(table.alive)) if table else None
-    if table is None or news is None or not news.is_complete:
-        return None
-    return table.updated(news.entry_ids, news.cursor) if news.changes else table
-
-
-def _stamp(path: Path | None) -> object:
-    with suppress(OSError):
-        if path:
-            facts = path.stat()
-            return facts.st_ino, facts.st_size, facts.st_mtime_ns
-    return None
-
-
-def _lock_for(path: Path | None, wait: bool) -> Any:
-    if path:
-        with suppress(OSError):
-            path.parent.mkdir(mode=0o700, exist_ok=True)
-            path.with_suffix(".lock").touch()
-            return FileLock(path.with_suffix(".lock"), timeout=-1 if wait else 0)
-    return nullcontext()
+def _is_due(table: Table) -> bool:
+    is_behind = table.sealed > 0 and table.cursor.last - table.sealed_at > _MOST_REPLAYED
+    return is_behind or table.unsealed > max(COMPACT_AFTER, _COMPACT_SHARE * len(table.alive))

@@ -1,4 +1,4 @@
-"""One state of the index. Changing it gives a new state, and leaves this one as it was."""
+"""One state of the index. A change gives a new state, and only download counts change in place."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,10 +9,10 @@ import numpy as np
 from classifier.models.similarity import DIMENSIONS
 from soundsearch.conf import options
 from soundsearch.engines import documents, schema
-from soundsearch.engines.cursor import Cursor
+from soundsearch.engines.cursor import Cursor, News
 from soundsearch.engines.documents import Batch
 from soundsearch.engines.embedded import cells
-from soundsearch.engines.embedded.columns import Column
+from soundsearch.engines.embedded.columns import Column, is_among
 from soundsearch.engines.embedded.keywords import Keywords
 
 SPACES = {"timbre": schema.HAS_TIMBRE, "embedding": schema.HAS_EMBEDDING}
@@ -32,6 +32,8 @@ class Table:
     """How many vectors each space had when its centres were fitted."""
     sealed: int = 0
     """How many entries' rows the inverted indexes cover."""
+    sealed_at: int = 0
+    """The last change that it had when it was compacted."""
     cell_lists: dict[str, cells.Lists] = field(default_factory=dict)
     """Made on first need, and shared by all the states between two compactions."""
 
@@ -69,16 +71,26 @@ class Table:
     def is_all_embedded(self) -> bool:
         return not (self[schema.HAS_TIMBRE] & ~self[schema.HAS_EMBEDDING] & self.alive_items).any()
 
-    @property
+    @cached_property
     def unsealed(self) -> int:
         """How many rows compacting would index or remove."""
         return len(self.alive) - int(np.count_nonzero(self.alive[: self.sealed]))
 
-    def updated(self, entry_ids: Sequence[int], cursor: Cursor) -> "Table":
-        table = replace(self, alive=self.alive & ~np.isin(self[schema.ENTRY], entry_ids))
-        for start in range(0, len(entry_ids), documents.BATCH):
-            table = table.extended(documents.batch_of(entry_ids[start : start + documents.BATCH]))
-        return replace(table, cursor=cursor)
+    def updated(self, news: News) -> "Table":
+        table, changed = replace(self, cursor=news.cursor), news.entry_ids
+        if changed:
+            table = replace(table, alive=self.alive & ~self._rows_of(changed))
+        for start in range(0, len(changed), documents.BATCH):
+            table = table.extended(documents.batch_of(changed[start : start + documents.BATCH]))
+        if counts := news.counted_ids and documents.downloads_of(news.counted_ids):
+            rows = np.flatnonzero(table._rows_of(list(counts)))
+            table[schema.DOWNLOADS][rows] = [
+                counts[pk] for pk in table[schema.ENTRY][rows].tolist()
+            ]
+        return table
+
+    def _rows_of(self, entry_ids: Sequence[int]) -> np.ndarray:
+        return is_among(self[schema.ENTRY], np.array(entry_ids))
 
     def extended(self, batch: Batch) -> "Table":
         of_entries, of_items = _arrays(batch, len(self["owner"]), self.centres)
@@ -110,9 +122,8 @@ class Table:
             for name, each in self.keywords.items()
         }
         columns = _columns(of_entries), _columns(of_items)
-        return Table(
-            self.cursor, keywords, *columns, np.ones(count, bool), centres, trained_on, count
-        )
+        alive, sealed = np.ones(count, bool), (count, self.cursor.last)
+        return Table(self.cursor, keywords, *columns, alive, centres, trained_on, *sealed)
 
 
 def _arrays(

@@ -86,9 +86,10 @@ class ClusterIndex:
 
     def _replay(self, index: str, place: Cursor | None) -> None:
         for news in place.catch_up(documents.BATCH) if place else ():
-            kept = self._write(index, documents.batch_of(news.entry_ids), news.cursor)
+            changed = sorted({*news.entry_ids, *news.counted_ids})
+            kept = self._write(index, documents.batch_of(changed), news.cursor)
             stale = {
-                "filter": {"terms": {schema.ENTRY: news.entry_ids}},
+                "filter": {"terms": {schema.ENTRY: changed}},
                 "must_not": [{"ids": {"values": kept}}] if kept else [],
             }
             with cluster().client() as client:

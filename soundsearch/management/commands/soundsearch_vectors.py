@@ -18,6 +18,6 @@ class Command(base.Command):
             if conf.options().VECTOR_BACKEND == "pgvector":
                 pgvector.build()
             follower().rebuild()
-        except (DatabaseError, Unavailable) as error:
+        except (DatabaseError, OSError, Unavailable) as error:
             raise CommandError(f"Could not build the index: {error.__cause__ or error}") from error
         self.stdout.write(f"The index holds {Entry.objects.count():,} sounds.")
