@@ -78,13 +78,18 @@ def _after_a_change(case: dict[str, Any]) -> None:
     ask(case | FACETS)
 
 
-def nearest(seed: int, sounds: int) -> list[set[Any]]:
-    similar = cases(seed, sounds)["similar, any filter"]
-    answers = (ask({**case, "page_size": 10}) for case in similar)
-    return [{(r["id"], r["start"]) for r in answer["results"]} for answer in answers]
+Tops = dict[str, list[set[Any]]]
 
 
-def truly_nearest(seed: int, sounds: int) -> list[set[Any]]:
+def nearest(seed: int, sounds: int) -> Tops:
+    def top_ten(case: dict[str, Any]) -> set[Any]:
+        return {(r["id"], r["start"]) for r in ask({**case, "page_size": 10})["results"]}
+
+    kinds = ("similar, any filter", "description, new")
+    return {kind: list(map(top_ten, cases(seed, sounds)[kind])) for kind in kinds}
+
+
+def truly_nearest(seed: int, sounds: int) -> Tops:
     """By the embedded index, with every vector read."""
     from soundsearch.engines.embedded import cells
 
@@ -93,9 +98,12 @@ def truly_nearest(seed: int, sounds: int) -> list[set[Any]]:
     return found
 
 
-def recall(found: list[set[Any]], truth: list[set[Any]]) -> None:
-    shared = [len(a & b) / len(b) for a, b in zip(found, truth, strict=True) if b]
-    report("Similar sounds", {"any filter": {"recall at 10": np.mean(shared)}})
+def recall(found: Tops, truth: Tops) -> None:
+    rows = {}
+    for kind, tops in found.items():
+        shared = [len(a & b) / len(b) for a, b in zip(tops, truth[kind], strict=True) if b]
+        rows[kind] = {"recall at 10": np.mean(shared)}
+    report("Against a scan of every vector", rows)
 
 
 def _visit(seed: int) -> Counter[int]:
@@ -136,7 +144,7 @@ def under_load(seed: int) -> None:
     report("Two web processes beside one worker", rows)
 
 
-def on_opensearch(seed: int, sounds: int, truth: list[set[Any]]) -> None:
+def on_opensearch(seed: int, sounds: int, truth: Tops) -> None:
     with OpenSearch(optimised=size(True, False)) as node:
         settings.SOUNDSEARCH |= {"SEARCH_ENGINE": node.url, "VECTOR_BACKEND": "pgvector"}
         requests(seed, sounds)

@@ -15,7 +15,7 @@ from soundsearch.models import Change, Entry, database
 from soundsearch.models.changes import own_nonces, record
 
 KEPT_CHANGES, KEPT_FOR = 200_000, timedelta(days=30)
-_LOOK_BACK, _MOST_ANCHORS = 50_000, 200
+_LOOK_BACK, _LONG_LOOK_BACK, _MOST_ANCHORS = 10_000, 2_000_000, 200
 _LOG = Change._meta.db_table
 _ROWS = f"SELECT id, nonce, entry_id, deleted_sound, is_count FROM {_LOG}"
 # A transaction locks the table before it takes an id, and until its commit can be seen.
@@ -59,10 +59,12 @@ class Cursor:
         changes = Change.objects.using(database())
         if not changes.exists() and Entry.objects.using(database()).exists():
             record([None])
+        is_settled = _is_settled()
         newest = changes.aggregate(last=Max("pk"))["last"] or 0
-        recent = changes.filter(pk__gt=newest - _LOOK_BACK, pk__lte=newest).order_by("pk")
-        rows = list(recent.values_list("pk", "nonce"))
-        return cls()._after(rows, rows[0][0] - 1 if rows else 0)
+        # An open transaction may hold ids from long before the newest.
+        start = max(newest - (_LOOK_BACK if is_settled else _LONG_LOOK_BACK), 0)
+        recent = changes.filter(pk__gt=start, pk__lte=newest).order_by("pk")
+        return cls()._after(list(recent.values_list("pk", "nonce")), start)
 
     @classmethod
     def from_json(cls, data: Any) -> "Cursor":
@@ -74,6 +76,8 @@ class Cursor:
 
     def news(self, limit: int) -> News | None:
         """What has changed since. None if the database no longer has the history that this saw."""
+        # If nobody is writing now, what the reads below do not find was rolled back.
+        is_settled = bool(self.gaps) and _is_settled()
         # Every search asks this, and the ORM would take longer over it than the database.
         with connections[database()].cursor() as cursor:
 
@@ -81,8 +85,6 @@ class Cursor:
                 cursor.execute(sql, parameters)
                 return list(cursor.fetchall())
 
-            # If nobody is writing now, what the reads below do not find was rolled back.
-            is_settled = bool(self.gaps) and fetch(_IS_SETTLED)[0][0]
             rows = fetch(f"{_ROWS} WHERE id >= %s ORDER BY id LIMIT %s", self.last, limit + 1)
             if self.gaps:
                 gaps = "unnest(%s::bigint[], %s::bigint[]) AS gap (low, high)"
@@ -116,6 +118,15 @@ class Cursor:
             own = set(own_nonces())
             anchors |= {*self.anchors, *{n: (pk, n) for pk, n in rows if n in own}.values()}
         return Cursor(tuple(sorted(anchors)[-_MOST_ANCHORS:]), gaps)
+
+
+def _is_settled() -> bool:
+    """Whether every id that has been handed out so far is committed or rolled back."""
+    if connections[database()].vendor == "sqlite":
+        return True
+    with connections[database()].cursor() as cursor:
+        cursor.execute(_IS_SETTLED)
+        return bool(cursor.fetchone()[0])
 
 
 def _missing(spans: list[Gap], ids: list[int]) -> Iterator[Gap]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.apps import apps
 from django.db.models import BigIntegerField, Model, QuerySet, Subquery
-from django.db.models.functions import Cast, Coalesce
+from django.db.models.functions import Cast, Coalesce, Floor
 from django.db.models.signals import m2m_changed, post_delete, post_save
 from django.utils import timezone
 
@@ -80,9 +80,9 @@ def _follow_save(key: Any, fields: frozenset[str] | None) -> None:
 
 def _follow_count(entry: QuerySet[Entry], count: QuerySet[Any, Any]) -> None:
     with atomic():
-        # A download must not wait for a long import that holds the entry. The reconcile catches up.
+        # A download must not wait for whatever holds the entry. The next one catches up.
         free = Entry.objects.filter(pk__in=entry.select_for_update(skip_locked=True).values("pk"))
-        if free.update(downloads=Coalesce(Cast(Subquery(count), BigIntegerField()), 0)):
+        if free.update(downloads=Coalesce(Cast(Floor(Subquery(count)), BigIntegerField()), 0)):
             changes.record([Subquery(entry.values("pk"))], is_count=True)
 
 

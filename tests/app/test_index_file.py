@@ -105,6 +105,14 @@ def test_a_file_that_is_damaged_while_it_serves_is_given_up(stored, share):
     assert titles(search("door")) == ["Oak door"]
 
 
+def test_a_damaged_file_is_given_up_even_if_another_process_has_replaced_it(stored):
+    assert search("door").count == 1
+    with stored.open("r+b") as opened:
+        opened.write(bytes(stored.stat().st_size))
+    following.LocalIndex(documents.version()).rebuild()
+    assert titles(search("door")) == ["Oak door"]
+
+
 def test_one_failed_read_is_tried_again(stored, client, monkeypatch):
     failures, read = [None], file.read
     monkeypatch.setattr(file, "read", lambda *given: failures.pop() if failures else read(*given))

@@ -7,13 +7,14 @@ import os
 import struct
 import tempfile
 import time
+import weakref
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 from django.db import connections
@@ -31,12 +32,6 @@ _BLOCK, _SCRATCH = 2**22, 32_000_000
 # The room is a hole in the file, so it costs nothing until a process writes to its own copy.
 _ROOM_SHARE, _LEAST_ROOM = 0.25, 20_000
 _KEPT_SECONDS = 7 * 24 * 3600
-
-
-class Stamp(NamedTuple):
-    inode: int
-    size: int
-    modified: int
 
 
 def location(version: Any) -> Path | None:
@@ -58,11 +53,12 @@ def location(version: Any) -> Path | None:
         return None
 
 
-def stamp(path: Path | None) -> Stamp | None:
+def stamp(file: Path | int | None) -> object:
+    """It changes when the file is written to or replaced. None if there is no file."""
     with suppress(OSError):
-        if path:
-            facts = path.stat()
-            return Stamp(facts.st_ino, facts.st_size, facts.st_mtime_ns)
+        if file is not None:
+            facts = os.stat(file)
+            return facts.st_ino, facts.st_size, facts.st_mtime_ns
     return None
 
 
@@ -127,7 +123,19 @@ def _remove_other_versions(path: Path) -> None:
                 other.unlink()
 
 
+def _watch(file: IO[bytes]) -> Callable[[], bool]:
+    """It holds the file open, since another process may replace a damaged file under its name."""
+    before = stamp(descriptor := os.dup(file.fileno()))
+
+    def is_intact() -> bool:
+        return stamp(descriptor) == before
+
+    weakref.finalize(is_intact, os.close, descriptor)
+    return is_intact
+
+
 def _read(file: IO[bytes], version: Any) -> Table | None:
+    is_intact = _watch(file)
     file.seek(-_FOOTER.size, os.SEEK_END)
     length, expected = _FOOTER.unpack(file.read())
     file.seek(-_FOOTER.size - length, os.SEEK_END)
@@ -159,4 +167,5 @@ def _read(file: IO[bytes], version: Any) -> Table | None:
         manifest["trained_on"],
         count,
         cursor.last,
+        is_intact,
     )

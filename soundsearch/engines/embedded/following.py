@@ -3,6 +3,7 @@
 import logging
 import threading
 from functools import reduce
+from itertools import islice
 from typing import Any
 
 from django.db import connections
@@ -32,7 +33,7 @@ class LocalIndex:
     def __init__(self, version: Any) -> None:
         self._version, self._path = version, file.location(version)
         self._table: Table | None = None
-        self._stamp: file.Stamp | None = None
+        self._stamp: object = None
         """Of the file as it was last read."""
         self._lock = threading.RLock()
         self._renewal = Background(lambda: self._renew(wait=False), _REST_SECONDS)
@@ -58,31 +59,33 @@ class LocalIndex:
             self._write(_built().compacted())
 
     def _for_a_request(self, patient: bool) -> Table | None:
-        table = self._intact()
-        if table and len(table.alive) > SMALL_LIBRARY and not patient:
-            if self._catching_up.is_busy or not self._follow(BACKLOG, in_part=False):
-                # In a bulk change, a list that lags is better than a slow one.
-                self._catching_up.start()
-                self._catching_up.wait(_BACKLOG_WAIT_SECONDS)
-            if table := self._intact():
-                return table
+        self._keep_up(patient)
+        if table := self._intact():
+            return table
         with self._lock:
-            self._catch_up()
             if not self._table and file.stamp(self._path) != self._stamp:
-                self._load(SMALL_LIBRARY)
-                if patient:
-                    self._catch_up()
+                self._load(in_full=patient)
             if not self._table and not Entry.objects.using(database())[SMALL_LIBRARY:].exists():
                 self._table = _built()
             return self._table
 
+    def _keep_up(self, patient: bool) -> None:
+        is_small = self._table and len(self._table.alive) <= SMALL_LIBRARY
+        limit = SMALL_LIBRARY if is_small else BACKLOG
+        if patient:
+            self._catch_up()
+        elif self._catching_up.is_busy or not self._follow(limit, in_part=False):
+            # In a bulk change, a list that lags is better than a slow one.
+            self._catching_up.start()
+            self._catching_up.wait(_BACKLOG_WAIT_SECONDS)
+
     def _intact(self) -> Table | None:
-        """A file that was written in place has changed under the table, and reading it may kill."""
-        now, read = file.stamp(self._path), self._stamp
-        if now and read and now.inode == read.inode and now != read:
+        if (table := self._table) and not table.is_intact():
             with self._lock:
-                self._table = self._stamp = None
-        return self._table
+                if self._table is table:
+                    self._table = self._stamp = None
+            return self._intact()
+        return table
 
     def _catch_up(self) -> None:
         while not self._follow(documents.BATCH, in_part=True):
@@ -104,33 +107,35 @@ class LocalIndex:
     def _renew(self, *, wait: bool) -> None:
         """Take up a new file, or write one if that is due and no other process is at it."""
         if self._table is None or file.stamp(self._path) != self._stamp:
-            self._load(_MOST_REPLAYED)
+            self._load()
         if self._table and not _is_due(self._table):
             return
         with file.locked(self._path, wait=wait) as is_free:
             if is_free and file.stamp(self._path) != self._stamp:
-                self._load(_MOST_REPLAYED)
+                self._load()
             if is_free and (self._table is None or _is_due(self._table)):
-                table = (self._read(_MOST_REPLAYED) or _built()).compacted()
+                table = (self._read() or _built()).compacted()
                 try:
                     self._write(table)
                 except OSError as error:
                     logger.warning("Keeping the search index in memory: %s", error)
                     self._take(table, file.stamp(self._path))
 
-    def _load(self, most_changes: int) -> None:
+    def _load(self, *, in_full: bool = True) -> None:
         stamp = file.stamp(self._path)
-        self._take(self._read(most_changes), stamp)
+        self._take(self._read(in_full=in_full), stamp)
 
-    def _take(self, table: Table | None, stamp: file.Stamp | None) -> None:
+    def _take(self, table: Table | None, stamp: object) -> None:
         with self._lock:
             self._table, self._stamp = table or self._intact(), stamp
 
-    def _read(self, most_changes: int) -> Table | None:
-        """The file with some of the changes since. None if the log does not reach back to it."""
+    def _read(self, *, in_full: bool = True) -> Table | None:
+        """The file with the changes since. None if the log does not reach back to it."""
         table = file.read(self._path, self._version) if self._path else None
-        news = table.cursor.news(most_changes) if table else None
-        return table.updated(news) if table and news else None
+        if table is None or table.cursor.news(1) is None:
+            return None
+        batches = islice(table.cursor.catch_up(SMALL_LIBRARY + 1), None if in_full else 1)
+        return reduce(Table.updated, batches, table)
 
     def _write(self, table: Table) -> None:
         if self._path is None:
@@ -140,7 +145,7 @@ class LocalIndex:
             self._take(table, file.stamp(self._path))
             return
         file.write(self._path, table, self._version)
-        self._load(_MOST_REPLAYED)
+        self._load()
 
 
 def _built() -> Table:

@@ -1,6 +1,6 @@
 """One state of the index. A change gives a new state, and only download counts change in place."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -34,6 +34,8 @@ class Table:
     """How many entries' rows the inverted indexes cover."""
     sealed_at: int = 0
     """The last change that it had when it was compacted."""
+    is_intact: Callable[[], bool] = field(default=lambda: True)
+    """False once the file that it maps has been written to, after which reading it may kill."""
     cell_lists: dict[str, cells.Lists] = field(default_factory=dict)
     """Made on first need, and shared by all the states between two compactions."""
 
@@ -122,8 +124,17 @@ class Table:
             for name, each in self.keywords.items()
         }
         columns = _columns(of_entries), _columns(of_items)
-        alive, sealed = np.ones(count, bool), (count, self.cursor.last)
-        return Table(self.cursor, keywords, *columns, alive, centres, trained_on, *sealed)
+        return Table(
+            self.cursor,
+            keywords,
+            *columns,
+            np.ones(count, bool),
+            centres,
+            trained_on,
+            count,
+            self.cursor.last,
+            self.is_intact,
+        )
 
 
 def _arrays(

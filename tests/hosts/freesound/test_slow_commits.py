@@ -32,6 +32,17 @@ def test_no_change_of_a_slow_transaction_is_missed_among_many_quick_ones(library
     assert (news.entry_ids, news.cursor.gaps) == (list(range(1, 601)), ())
 
 
+def test_a_cursor_that_is_taken_during_a_slow_transaction_gets_its_changes(
+    library, elsewhere, monkeypatch
+):
+    monkeypatch.setattr("soundsearch.engines.cursor._LOOK_BACK", 2)
+    with transaction.atomic():
+        changes.record(range(1, 6))
+        elsewhere(lambda: changes.record([9]))
+        cursor = elsewhere(Cursor.now)
+    assert cursor.news(100).entry_ids == [1, 2, 3, 4, 5]
+
+
 def test_the_ids_of_a_rollback_are_soon_forgotten(library):
     library.add("Door")
     assert search("door").count == 1
