@@ -1,4 +1,4 @@
-"""The same words through the first release, django-watson and PostgreSQL's own text search."""
+"""The same words through the last release, django-watson and PostgreSQL's own text search."""
 
 import json
 import os
@@ -13,39 +13,36 @@ from django.core.management import call_command, get_commands
 from django.db import connection
 
 from benchmarks import SOUNDS, TINY, report
-from benchmarks.queries import Cases
+from benchmarks.queries import by_words
 from benchmarks.releases import checkout
 from benchmarks.timing import milliseconds
 
-RELEASE = "e55f124"
+RELEASE = "a2d633b"
 _TEXT_CASES = ("common word", "rarer word", "two tags")
 _TAGS = (
     "coalesce((SELECT string_agg(t.name, ' ') FROM freesound_soundtag st "
     "JOIN freesound_tag t ON t.id = st.tag_id WHERE st.sound_id = s.id), '')"
 )
 _IN_THE_RELEASE = """
-import json, sys
-from benchmarks.library import grow
-from benchmarks.site import temporary_site
-from benchmarks.timing import ask, milliseconds
-database, sounds, cases = json.load(sys.stdin)
-with temporary_site(database):
-    grow(sounds)
-    for group in cases.values():
-        list(map(ask, group[:8]))
-    print(json.dumps({name: milliseconds(ask, group) for name, group in cases.items()}))
+import contextlib, json, sys
+from benchmarks import scale
+database, seed, sounds = json.load(sys.stdin)
+with contextlib.redirect_stdout(sys.stderr), scale.temporary_site(database):
+    scale.grow(sounds)
+    rows = scale.requests(seed, sounds)
+print(json.dumps(rows))
 """
 
 
-def compare(ours: dict[str, dict[str, float]], cases: Cases, sounds: int) -> None:
-    """A peer gives a page and a count, with no facets; and only the release does so over HTTP."""
-    peers = {} if TINY else {RELEASE: released(cases, sounds)}
+def compare(ours: dict[str, dict[str, float]], seed: int, sounds: int) -> None:
+    """GIN and django-watson give a page and a count, with no facets and no HTTP."""
+    peers, cases = {} if TINY else {RELEASE: released(seed, sounds)}, by_words(seed)
     if connection.vendor == "postgresql":
         for name, search in (("GIN", postgres_search()), ("watson", watson_search())):
             list(map(search, cases["common word"][:8]))
             peers[name] = {kind: milliseconds(search, cases[kind]) for kind in _TEXT_CASES}
     rows = {}
-    for kind in cases if peers else ():
+    for kind in ours if peers else ():
         times = {
             name: each.get(kind, {}).get("p95 ms", float("inf")) for name, each in peers.items()
         }
@@ -55,12 +52,12 @@ def compare(ours: dict[str, dict[str, float]], cases: Cases, sounds: int) -> Non
         report("The 95th percentile in ms", rows)
 
 
-def released(cases: Cases, sounds: int) -> dict[str, dict[str, float]]:
-    """It fills its own site, whose host is the simpler, from the same titles and tags."""
+def released(seed: int, sounds: int) -> dict[str, dict[str, float]]:
+    """It answers the same requests about the same sounds."""
     with checkout(RELEASE) as folder:
         output = subprocess.check_output(
             [sys.executable, "-c", _IN_THE_RELEASE],
-            input=json.dumps([connection.vendor, sounds, cases]).encode(),
+            input=json.dumps([connection.vendor, seed, sounds]).encode(),
             cwd=folder,
             env={**os.environ, "SOUNDS": str(SOUNDS.resolve()), "PYTHONPATH": str(folder)},
         )

@@ -160,7 +160,7 @@ def main(engine: str = "sqlite", seed: int = 1, only: int = 0) -> None:
         if engine == "opensearch":
             on_opensearch(seed, sounds, truth)
         else:
-            peers.compare(ours, by_words(seed), sounds)
+            peers.compare(ours, seed, sounds)
             under_load(seed)
 
 
