@@ -210,7 +210,8 @@ def test_pages_neither_skip_nor_repeat_among_ties(library):
 def test_the_number_of_queries_does_not_grow_with_the_page(library, count_queries):
     for number in range(6):
         library.add(f"door {number}", tags=["wood"])
-    search()
+    for _ in range(2):  # The first builds the index, and the second closes the gaps in its log.
+        search()
     assert count_queries(lambda: search("door", page_size=1)) == count_queries(
         lambda: search("door", page_size=6)
     )
