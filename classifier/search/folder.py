@@ -58,11 +58,10 @@ def search(
     scores = scoring.score(candidates, evidence, 0, strictness, is_out[rows])
     by_text = (has(query.with_class_word) & ~is_out)[rows]
     by_text |= scores.by_text & (not query.before_plus)
-    reasons = {(True, True): "both", (True, False): "text", (False, True): "sound"}
     return [
         Match(int(rows[n]), float(scores.total[n]), reason)
         for n in np.argsort(-scores.total, kind="stable")
-        if (reason := reasons.get((by_text[n], scores.by_sound[n])))
+        if (reason := scoring.matched(by_text[n], scores.by_sound[n]))
     ]
 
 

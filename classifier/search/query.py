@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 
 from classifier.search import variants, words
 
@@ -109,17 +110,17 @@ class Query:
     def text(self) -> str:
         return written(self.tokens)
 
-    @property
+    @cached_property
     def required(self) -> list[Token]:
         wanted = [token for token in self.tokens if not token.excluded]
         major = [token for token in wanted if not token.is_minor]
         return wanted if self.mode is Mode.BASELINE or not (major or self.class_word) else major
 
-    @property
+    @cached_property
     def with_class_word(self) -> list[Token]:
         return [token for token in self.typed if token in self.required or token is self.class_word]
 
-    @property
+    @cached_property
     def demands(self) -> list[Token]:
         """What the text must have, however a sound sounds: phrases, fields and the like."""
         wanted = self.with_class_word
@@ -128,7 +129,7 @@ class Query:
         is_choice = any(token.after_or and token not in self.before_plus for token in wanted)
         return wanted if found and is_choice else found
 
-    @property
+    @cached_property
     def excluded(self) -> list[Token]:
         return [token for token in self.tokens if token.excluded]
 
@@ -139,6 +140,11 @@ class Query:
         return self.mode is Mode.CLASS and not self.required and bool(word and not word.after_plus)
 
     @property
+    def is_class_filter(self) -> bool:
+        """As in `door + impact`, where only sounds of the class are listed."""
+        return self.mode is Mode.CLASS and not self.is_class_alone
+
+    @cached_property
     def before_plus(self) -> list[Token]:
         """The words that the text must have, if a description follows them after a plus."""
         is_described = self.mode is Mode.TEXT and any(t.after_plus for t in self.required)

@@ -16,6 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from classifier.models.similarity import unit
+from classifier.search.arrays import spans
 from classifier.search.bm25 import Texts, TextScores
 from classifier.search.word_vectors import WordVectors
 
@@ -214,6 +215,11 @@ def _doubt(candidates: Candidates, similarities: np.ndarray, evidence: Evidence)
     return doubt
 
 
+def matched(by_text: bool, by_sound: bool) -> str | None:
+    """Why a result is listed."""
+    return "both" if by_text and by_sound else "text" if by_text else "sound" if by_sound else None
+
+
 def pick_seeds(candidates: Candidates, first: np.ndarray, is_eligible: np.ndarray) -> Seeds | None:
     """Each recording gives one seed at most, so that a long one cannot outvote the rest."""
     rows = np.flatnonzero(is_eligible & candidates.is_embedded)
@@ -237,11 +243,8 @@ def _meanings(
     if known is None:
         return np.zeros(count), np.zeros(count)
     texts, words = candidates.texts.known_words(own := candidates.recordings[rows], known.rows)
-    starts, lengths = texts.searchsorted(own), texts.searchsorted(own, "right")
-    lengths -= starts
-    owners = np.repeat(rows, lengths)
-    places = np.arange(len(owners)) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    vectors = known.vectors[words[places]]
+    starts, ends = texts.searchsorted(own), texts.searchsorted(own, "right")
+    owners, vectors = np.repeat(rows, ends - starts), known.vectors[words[spans(starts, ends)]]
     fits = np.einsum("ij,ij->i", candidates.places[owners, :-1], vectors)
     weights = np.exp(_FIT_SHARPNESS * (fits - _USUAL_FIT))
     nearness = np.einsum("ij,j", vectors, vector) - _USUAL_MEANING

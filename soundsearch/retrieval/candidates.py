@@ -10,7 +10,7 @@ from classifier.search import scoring
 from classifier.search.word_vectors import load_word_vectors
 from soundsearch.engines import Index
 from soundsearch.engines.base import Ranked, Records, VectorQuery
-from soundsearch.engines.conditions import EVERYTHING, Condition, Order, all_of
+from soundsearch.engines.conditions import EVERYTHING, NOTHING, Condition, Order, all_of
 from soundsearch.models.encoder import identity
 from soundsearch.retrieval.visibility import Viewer
 
@@ -31,8 +31,8 @@ class Pool:
 
     def matching(self, condition: Condition) -> np.ndarray:
         items = self.ranked.items
-        if condition == EVERYTHING:
-            return np.ones(len(items), bool)
+        if condition in (EVERYTHING, NOTHING):
+            return np.full(len(items), condition == EVERYTHING)
         found = self.index.items.top(all_of(items, condition), (), len(items))
         return np.isin(items.ids, found.items.ids)
 

@@ -71,7 +71,7 @@ def rank(
     criteria: Criteria, words: Words, gatherer: Gatherer, scope: Condition, is_by_example: bool
 ) -> Ranking:
     """`scope` says which kinds of item take part at all."""
-    query, scorer = words.query, Scorer(words, gatherer, by_sound=not words.is_literal)
+    query, scorer = words.query, Scorer(words, gatherer)
     if query.mode is Mode.NOTHING:
         return Ranking(NOTHING, ())
     by_text = words.all if query.with_class_word else NOTHING

@@ -76,13 +76,12 @@ class Relevance:
 class Scorer:
     words: Words
     gatherer: Gatherer
-    by_sound: bool = True
     _counts: dict[Term, float] = field(default_factory=dict)
 
     @cached_property
     def alternatives(self) -> list[tuple[Alternative, np.ndarray | None]]:
         found = self.words.terms.alternatives()
-        return [(each, vector_of(each.description) if self.by_sound else None) for each in found]
+        return [(a, None if self.words.is_literal else vector_of(a.description)) for a in found]
 
     @cached_property
     def vectors(self) -> list[np.ndarray]:
@@ -97,7 +96,7 @@ class Scorer:
 
     @cached_property
     def exclusions(self) -> list[tuple[Alternative, np.ndarray]]:
-        found = self.words.terms.exclusions() if self.by_sound else []
+        found = [] if self.words.is_literal else self.words.terms.exclusions()
         pairs = ((each, vector_of(each.description)) for each in found)
         return [(each, vector) for each, vector in pairs if vector is not None]
 

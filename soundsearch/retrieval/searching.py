@@ -12,6 +12,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.search.query import Mode, Query
+from classifier.search.scoring import matched
 from soundsearch.engines import Index, open_index, schema
 from soundsearch.engines.base import Ranked, TooManyTerms, Unavailable
 from soundsearch.engines.conditions import NOTHING, Condition, Not, Order, Scored, all_of
@@ -20,7 +21,7 @@ from soundsearch.models import database
 from soundsearch.models.site_classes import published_classes
 from soundsearch.query_files import storage
 from soundsearch.retrieval import ranking, similarity, site_classes
-from soundsearch.retrieval.candidates import Gatherer
+from soundsearch.retrieval.candidates import Gatherer, Pool
 from soundsearch.retrieval.counting import Count, Counter, by_key
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
 from soundsearch.retrieval.errors import NotAnalysed, Refused, SearchError, SearchUnavailable
@@ -153,8 +154,8 @@ class _Search:
         return Words.of(parse(spelling.corrected), searcher), spelling
 
     def _filters(self) -> dict[str, Condition]:
-        names_class = self.reading.mode is Mode.CLASS and not self.reading.is_class_alone
-        filters = filters_of(self.criteria, self.reading.heard if names_class else None)
+        heard = self.reading.heard if self.reading.is_class_filter else None
+        filters = filters_of(self.criteria, heard)
         if names := self.criteria.site_classes:
             filters[site_classes.PARAMETER] = site_classes.having(names, self.published)
         if self.typed and self.typed.is_filter:
@@ -253,34 +254,28 @@ class _Search:
         return lambda: {names[pk]: count for pk, count in counts().items() if pk in names}
 
     def _hits(self, ranked: Ranked, near: Scored | None) -> list[Hit]:
-        shown = slice(self.criteria.offset, self.criteria.end)
-        items, entries = ranked.items[shown], ranked.entries[shown].tolist()
+        shown = ranked[self.criteria.offset : self.criteria.end]
+        ids, entries = shown.items.ids.tolist(), shown.entries.tolist()
         similarity = dict(zip(near.ids.tolist(), near.scores.tolist(), strict=True)) if near else {}
-        by_text, by_sound, named = (
-            set(self.index.items.top(all_of(items, why), (), len(items)).items.ids.tolist())
-            if why != NOTHING
-            else set()
-            for why in (
-                self.ranking.by_text,
-                self.ranking.by_sound,
-                self.ranking.named if self.criteria.explain else NOTHING,
-            )
+        found, explain, matching = (
+            self.ranking,
+            self.criteria.explain,
+            Pool(self.index, shown).matching,
         )
+        by_text, by_sound = matching(found.by_text), matching(found.by_sound)
+        named = matching(found.named if explain else NOTHING)
         own = site_classes.names_by_item(entries) if self.published else {}
-        reasons = {(True, True): "both", (True, False): "text", (False, True): "sound"}
         return [
             Hit(
                 entry,
                 -pk if pk < 0 else None,
                 max(1 - similarity[pk], 0) if near else None,
-                reasons.get((pk in by_text, pk in by_sound)),
+                matched(by_text[n], by_sound[n]),
                 tuple(own.get(pk, ())),
-                tuple(-piece for piece in self.ranking.spans.get(pk, ())),
-                self.ranking.explanation(pk, pk in named, similarity.get(pk))
-                if self.criteria.explain
-                else None,
+                tuple(-piece for piece in found.spans.get(pk, ())),
+                found.explanation(pk, named[n], similarity.get(pk)) if explain else None,
             )
-            for pk, entry in zip(items.ids.tolist(), entries, strict=True)
+            for n, (pk, entry) in enumerate(zip(ids, entries, strict=True))
         ]
 
     def _explained(self, result: Result) -> Result:

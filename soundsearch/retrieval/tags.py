@@ -102,7 +102,7 @@ def _vote_shares(neighbours: list[Result], fit: _Fit) -> dict[str, float]:
 
 def _title_words(sound: Result) -> list[str]:
     """Without a recorder's file name, such as `ZOOM0012`."""
-    return list(words.plain_words([_FILE_NAME.sub("", sound.title)]))
+    return words.plain_words([_FILE_NAME.sub("", sound.title)])
 
 
 def _neighbours(example: Example, sound: Result, index: Index, viewer: Viewer) -> list[Result]:

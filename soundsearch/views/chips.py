@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from classifier.search.query import Mode
 from classifier.taxonomy import KINDS, MATERIALS, OTHER
 from soundsearch.retrieval import Page
 from soundsearch.retrieval.counting import Count
@@ -76,4 +75,4 @@ def has_typed_class(page: Page) -> bool:
     """As in `door + impact`, where the class is a filter that stands in the query."""
     typed = parse(page.corrected or page.criteria.query, literal=page.criteria.literal)
     is_read = page.criteria.ranking != "text"
-    return is_read and typed.mode is Mode.CLASS and not typed.is_class_alone
+    return is_read and typed.is_class_filter

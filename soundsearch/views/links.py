@@ -8,7 +8,6 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from classifier.search.query import Mode
 from soundsearch.retrieval.forms import RepeatedField, SearchForm
 from soundsearch.retrieval.parsing import parse
 
@@ -35,8 +34,7 @@ def page_parameters(given: QueryDict) -> QueryDict:
         parameters.pop("literal", None)
         parameters.pop("as_typed", None)
     reading = parse(query[:1000], literal=bool(parameters.get("literal")))
-    names_class = reading.mode is Mode.CLASS and not reading.is_class_alone
-    if names_class or (is_new and reading.heard):
+    if reading.is_class_filter or (is_new and reading.heard):
         parameters.pop("event", None)
     if is_new and reading.heard:
         parameters.pop("kind", None)

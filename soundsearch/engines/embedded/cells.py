@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from soundsearch.engines.embedded.columns import mask_of, spans
+from classifier.search.arrays import spans
+from soundsearch.engines.embedded.columns import mask_of
 
 SCALE = 32767
 """Vectors are kept as 16-bit integers, which NumPy widens far faster than 16-bit floats."""

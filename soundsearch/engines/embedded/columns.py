@@ -110,12 +110,6 @@ class Strings(dict[str, int]):
         return places
 
 
-def spans(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """All the numbers of these ranges, in order."""
-    lengths = ends - starts
-    return np.arange(lengths.sum()) + np.repeat(ends - np.cumsum(lengths), lengths)
-
-
 def where(mask: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
     """`array[mask]` for each, several times as fast when the mask has no pattern."""
     places = mask.nonzero()[0]

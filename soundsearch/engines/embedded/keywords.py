@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from classifier.search.arrays import spans
 from soundsearch.engines.documents import Values
-from soundsearch.engines.embedded.columns import Column, Strings, is_among, mask_of, spans
+from soundsearch.engines.embedded.columns import Column, Strings, is_among, mask_of
 
 _MOST_SCANS = 4
 _NO_ROWS = np.zeros(0, int)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from classifier.search.arrays import spans
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import (
     All,
@@ -22,7 +23,7 @@ from soundsearch.engines.conditions import (
     all_of,
 )
 from soundsearch.engines.documents import LABEL_CODES
-from soundsearch.engines.embedded.columns import distinct, is_among, mask_of, spans, where
+from soundsearch.engines.embedded.columns import distinct, is_among, mask_of, where
 from soundsearch.engines.embedded.table import Table
 
 Rows = np.ndarray | slice
