@@ -21,7 +21,7 @@ DOGS = ["A1", "A2", "A3"]
 
 def test_words_and_sound_rank_in_one_list(library, farm, upload, client):
     upload("Hot dog stand", "crackling_fire")
-    upload("Our dog", "dog", 2)
+    upload("Our dog", "dog", 4)
     library.hide(farm["A3"])
     results = client.get(API, {"query": "dog"}).json()["results"]
     first, *heard, last = ((r["title"], r["matched"]) for r in results)
