@@ -1,8 +1,9 @@
 """Fill the benchmark site with any number of analysed sounds.
 
-Titles and tags are Freesound's, in a cycle. A sound's vectors are a blend of two shipped training
-examples with some noise, and the first gives its label. One sound in ten is hidden. Three in ten
-last over 20 s, and a third of those have three moments. Half are in packs of 20.
+Titles and tags are Freesound's, in a cycle. A description is about 30 words, from the titles and
+tags of other sounds. A sound's vectors are a blend of two shipped training examples with some
+noise, and the first gives its label. One sound in ten is hidden. Three in ten last over 20 s, and a
+third of those have three moments. Half are in packs of 20.
 
 Rows are inserted in bulk, with the columns that the app's own `Snapshot` gives. `check` then has
 the app compare some of them with the host's sounds.
@@ -98,8 +99,13 @@ def _tags_of(row: dict[str, str]) -> list[str]:
 def _text(number: int) -> tuple[Any, dict[str, str]]:
     from soundsearch.indexing.snapshots import Snapshot
 
-    row = freesound_texts()[number]
-    snapshot = Snapshot(row["title"], _tags_of(row), "", [], None, 0, "")
+    texts = freesound_texts()
+    row, (one, two, three) = texts[number], (texts[number * n % len(texts)] for n in (7, 11, 13))
+    description = (
+        f"A recording of {one['title']} and {two['title']}, with {', '.join(_tags_of(three)[:8])}."
+        " It was made in the studio, and is free to use."
+    )
+    snapshot = Snapshot(row["title"], _tags_of(row), description, [], None, 0, "")
     return snapshot, snapshot.terms()
 
 
@@ -130,6 +136,7 @@ def _add(ids: list[int], features: bool) -> None:
         Sound,
         id=ids,
         original_filename=[text.title for text in texts],
+        description=[text.description for text in texts],
         duration=seconds,
         num_downloads=downloads,
         moderation_state=np.where(random.random(count) > 0.1, "OK", "PE").tolist(),
@@ -169,7 +176,8 @@ def _add(ids: list[int], features: bool) -> None:
         text_version=[snapshot.text_version for snapshot in snapshots],
         facts=[snapshot.facts() for snapshot in snapshots],
         other_terms=[
-            " ".join(t for name in pair if name for t in terms_of(name)) for pair in names
+            " ".join([each[schema.OTHER_TERMS], *(t for n in pair if n for t in terms_of(n))])
+            for each, pair in zip(terms, names, strict=True)
         ],
         **{name: [each[name] for each in terms] for name in (*schema.TEXT[:2], schema.WORDS)},
         **predicted,
