@@ -228,7 +228,8 @@ def _add_moments(recordings: list[int], random: np.random.Generator) -> None:
 
 
 def _add_vectors(timbre: np.ndarray, encoded: np.ndarray, **owner: list[int]) -> None:
-    from soundsearch.models import HALVES, Vector, packed
+    from soundsearch.models import Vector, packed
+    from soundsearch.models.analysis import packed_embeddings
 
     first, space = _next_id(Vector), load_embedding_space()
     _insert(
@@ -238,7 +239,7 @@ def _add_vectors(timbre: np.ndarray, encoded: np.ndarray, **owner: list[int]) ->
         stored_at=_START,
         data=list(map(packed, timbre)),
         embedding_space=space.id,
-        embedding=[packed(row, HALVES) for row in space.place(encoded)],
+        embedding=packed_embeddings(space.embed(encoded)),
         **owner,
     )
 

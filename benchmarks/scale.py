@@ -91,10 +91,10 @@ def nearest(seed: int, sounds: int) -> Tops:
 
 def truly_nearest(seed: int, sounds: int) -> Tops:
     """By the embedded index, with every vector read."""
-    from soundsearch.engines.embedded import cells
+    from soundsearch.engines.embedded import ivf
 
-    usual, cells.SCANNED = cells.SCANNED, 2 * sounds
-    found, cells.SCANNED = nearest(seed, sounds), usual
+    usual, ivf.SCANNED = ivf.SCANNED, 2 * sounds
+    found, ivf.SCANNED = nearest(seed, sounds), usual
     return found
 
 

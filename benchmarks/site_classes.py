@@ -17,19 +17,20 @@ ANSWERS = size(10, 2)
 def taught(label: str, clips: list[Clip], tested: str, request: HttpRequest) -> list[float]:
     """Average precision on the fold `tested`, of which nothing is asked, before and after."""
     from soundsearch import labelling
-    from soundsearch.models import HALVES, Entry, SiteClass, unpacked
+    from soundsearch.models import Entry, SiteClass
+    from soundsearch.models.analysis import embeddings
     from soundsearch.teaching.previews import preview
 
     entries = Entry.objects.exclude(vector=None)
     clip_of = {pk: clips[sound - 1] for pk, sound in entries.values_list("pk", "sound")}
     held_out = sorted(pk for pk, clip in clip_of.items() if clip.fold == tested)
     stored = entries.filter(pk__in=held_out).order_by("pk").values_list("vector__embedding")
-    places = np.stack([unpacked(data, HALVES) for (data,) in stored])
+    unseen = embeddings(data for (data,) in stored)
     truth, name = [clip_of[pk].label == label for pk in held_out], label.replace("_", " ")
     site_class, found = SiteClass.objects.create(name=name, phrase=name), []
     for _ in range(ANSWERS + 1):
         now = preview(site_class, request, skipped=held_out)
-        found.append(average_precision_score(truth, now.scorer.scores(places)))
+        found.append(average_precision_score(truth, now.scorer.scores(unseen)))
         if now.question:
             answer = "yes" if clip_of[now.question.entry_id].label == label else "no"
             target = labelling.Target(now.question.entry_id, site_class_id=site_class.pk)

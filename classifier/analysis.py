@@ -9,6 +9,7 @@ from classifier.audio.fingerprint import Fingerprint
 from classifier.audio.preparing import prepare
 from classifier.audio.recording import Progress, read_recording
 from classifier.encoder.audio import features_for
+from classifier.encoder.embeddings import Embeddings
 from classifier.encoder.folders import Encoder, is_encoder_key
 from classifier.encoder.space import space_of
 from classifier.limits import MAX_SECONDS
@@ -32,16 +33,16 @@ class Analysis:
     encoder_features: np.ndarray | None = None
 
     @property
-    def embedding(self) -> np.ndarray | None:
-        """Its place in the encoder's space, followed by its hubness."""
+    def embedding(self) -> Embeddings | None:
         if self.encoder is None or self.encoder_features is None:
             return None
-        return space_of(self.encoder).place(self.encoder_features)
+        return space_of(self.encoder).embed(self.encoder_features)
 
     @property
     def vector(self) -> np.ndarray:
         """For comparing it with sounds that were analysed with the same encoder, or with none."""
-        return self.timbre if self.embedding is None else joined(self.timbre, self.embedding)
+        embedding = self.embedding
+        return self.timbre if embedding is None else joined(self.timbre, embedding.vectors)
 
 
 def analyse(

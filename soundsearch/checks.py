@@ -29,7 +29,6 @@ from soundsearch import conf
 from soundsearch.models import database
 from soundsearch.models.encoder import local_encoder
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.forms import SearchForm
 from soundsearch.sources import GETTERS, SoundSource, fields, get_source
 from soundsearch.views.layout import base_template
 
@@ -128,18 +127,9 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
 
 
 def _check_own_fields(source: SoundSource) -> Iterator[Error]:
-    taken = {*SearchForm.base_fields, *(f.name for f in dataclasses.fields(Criteria))}
-    taken |= {
-        "duration",
-        "downloads",
-        "length",
-        "class",
-        "request",
-        "wait",
-        "compare",
-        "was",
-        "format",
-    }
+    taken = {field.name for field in dataclasses.fields(Criteria)}
+    taken |= {"q", "duration", "downloads", "length", "class", "request", "wait"}
+    taken |= {"compare", "was", "format"}
     for name, field in fields.declared().items():
         problem = _path_problem(field.source, field.kind, source.model)
         if field.key is not None:

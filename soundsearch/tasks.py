@@ -6,7 +6,7 @@ from typing import Any
 from celery import shared_task
 from django import db
 
-from soundsearch.indexing import reconciling, sync
+from soundsearch.indexing import cluster_updates, reconciling, sync
 from soundsearch.learning import rescoring
 from soundsearch.models import reading_primary
 from soundsearch.teaching.publishing import apply_in_slices
@@ -59,6 +59,12 @@ def analyse_examples() -> None:
 def reconcile(continuing: bool = False) -> None:
     """Schedule this with Celery beat."""
     reconciling.reconcile_in_slices(continuing=continuing)
+
+
+@shared_task(name="soundsearch.update_cluster", **_OPTIONS)
+@reading_primary()
+def update_cluster() -> None:
+    cluster_updates.update()
 
 
 @shared_task(name="soundsearch.embed_missing", **_OPTIONS)

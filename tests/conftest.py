@@ -20,6 +20,7 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture
 def library(transactional_db, settings, tmp_path, monkeypatch):
     from soundsearch.query_files import storage
+    from soundsearch.retrieval import visibility
     from soundsearch.work import publishing
     from tests.library import Library
 
@@ -28,6 +29,9 @@ def library(transactional_db, settings, tmp_path, monkeypatch):
     settings.SOUNDSEARCH = {**settings.SOUNDSEARCH, "VECTOR_CACHE": str(tmp_path / "vectors")}
     monkeypatch.setattr(storage, "PURGE_EVERY_SECONDS", 0)
     monkeypatch.setattr(publishing, "_resting_until", 0.0)
+    visibility._snapshots.clear()
+    if "freesound" in settings.SOUNDSEARCH_SOUND_MODEL:  # This host stands in for a large library.
+        monkeypatch.setattr(visibility, "FEW", 0)
     cache.clear()
     library = Library()
     library.messages()

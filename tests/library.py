@@ -31,7 +31,11 @@ class Library:
         package = os.environ["DJANGO_SETTINGS_MODULE"].removesuffix(".settings")
         self.host = import_module(f"{package}.library")
         self.model = get_source().model
-        self.set_tags, self.hide = self.host.set_tags, self.host.hide
+        self.set_tags, self.hide, self.publish = (
+            self.host.set_tags,
+            self.host.hide,
+            self.host.publish,
+        )
         self.replace_audio = self.host.replace_audio
 
     def upload(self, title="sound", audio="block", *, tags=(), description="", seconds=0):

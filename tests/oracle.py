@@ -40,8 +40,8 @@ def matches(item, condition):
             return item[name]
         case c.Labels(labels):
             return item["label"] in labels
-        case c.Among(field, ids):
-            return item[field] in ids
+        case c.Among(mask):
+            return item["entry"] in mask.nonzero()[0]
         case c.Scored(ids):
             return item["id"] in ids
         case c.Not(part):

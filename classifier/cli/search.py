@@ -8,12 +8,11 @@ from pathlib import Path
 
 from classifier.cli.folder import folder_rows
 from classifier.cli.options import add_encoder, count, obtain
-from classifier.cli.similar import vectors_key, vectors_of
+from classifier.cli.similar import embeddings_in, vectors_key, vectors_of
 from classifier.encoder.folders import DEFAULT_ENCODER
 from classifier.encoder.space import space_of
 from classifier.encoder.text import embed_phrases
 from classifier.errors import ClassifierError
-from classifier.models.similarity import DIMENSIONS
 from classifier.search.folder import search
 from classifier.search.query import Vocabulary, parse
 from classifier.search.word_vectors import load_word_vectors
@@ -36,7 +35,7 @@ def run(options: Namespace) -> int:
     found = search(
         query,
         [path.stem for path in files],
-        rows[:, DIMENSIONS:],
+        embeddings_in(rows),
         lambda text: space.project(embed_phrases(encoder, [text])[0]),
         load_word_vectors(space.id),
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from classifier.cli.folder import folder_rows
 from classifier.cli.options import add_encoder, chosen_encoder, count
+from classifier.encoder.embeddings import Embeddings
 from classifier.encoder.folders import Encoder
 from classifier.encoder.space import space_of
 from classifier.errors import ClassifierError, SkippedAudio, UnreadableAudio
@@ -53,7 +54,13 @@ def vectors_of(encoder: Encoder | None, path: Path) -> np.ndarray:
     from classifier.analysis import analyse
 
     analysis = analyse(path, None, encoder)
-    return np.hstack([part for part in (analysis.timbre, analysis.embedding) if part is not None])
+    embedding = analysis.embedding
+    return analysis.timbre if embedding is None else np.hstack([analysis.timbre, embedding.rows()])
+
+
+def embeddings_in(rows: np.ndarray) -> Embeddings:
+    """From rows that `vectors_of` gave with an encoder."""
+    return Embeddings.from_rows(rows[:, DIMENSIONS:])
 
 
 def vectors_key(encoder: Encoder | None) -> str:
@@ -68,8 +75,9 @@ def _features(features: FeatureSet, path: Path) -> np.ndarray:
 
 def _cosine(rows: np.ndarray) -> np.ndarray:
     """The distance from the first row to each of the others."""
-    vectors = joined(*np.hsplit(rows, [DIMENSIONS])) if rows.shape[1] > DIMENSIONS else rows
-    return np.maximum(1 - vectors[1:] @ vectors[0], 0)
+    if rows.shape[1] > DIMENSIONS:
+        rows = joined(rows[:, :DIMENSIONS], embeddings_in(rows).vectors)
+    return np.maximum(1 - rows[1:] @ rows[0], 0)
 
 
 def _euclidean(rows: np.ndarray) -> np.ndarray:

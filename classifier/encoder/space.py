@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from classifier.encoder.embeddings import Embeddings
 from classifier.encoder.folders import Encoder
 from classifier.models import archive
 from classifier.models.similarity import DIMENSIONS, unit
@@ -28,17 +29,14 @@ class EmbeddingSpace:
         """From texts' embeddings, or from sounds' features, which end in theirs."""
         return unit(rows[..., -len(self.projection) :] @ self.projection)
 
-    def hubness(self, vectors: np.ndarray) -> np.ndarray:
-        """How near each sound is to the tags that suit it best, as a soft maximum of cosines.
+    def embed(self, features: np.ndarray) -> Embeddings:
+        """Sounds' vectors, with their hubness: a soft maximum of their cosines with the tags.
 
-        Some sounds are near every text. With this subtracted, one cut-off serves all queries.
+        Some sounds are near every text. With hubness subtracted, one cut-off serves all queries.
         """
-        return np.log(np.exp(_SHARPNESS * vectors @ self.tag_vectors.T).sum(axis=-1)) / _SHARPNESS
-
-    def place(self, features: np.ndarray) -> np.ndarray:
-        """What search keeps of a sound: its unit vector, followed by its hubness."""
         vectors = self.project(features)
-        return np.concatenate([vectors, self.hubness(vectors)[..., None]], axis=-1)
+        nearness = np.exp(_SHARPNESS * vectors @ self.tag_vectors.T).sum(axis=-1)
+        return Embeddings(vectors, np.log(nearness) / _SHARPNESS)
 
     def to_bytes(self) -> bytes:
         arrays = {"projection": self.projection, "tag_vectors": self.tag_vectors}

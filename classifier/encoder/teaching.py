@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from classifier.encoder.embeddings import Embeddings
 from classifier.models.similarity import unit
 
 # The description's own best matches count as this many sounds that were answered yes.
@@ -18,9 +19,12 @@ class Scorer:
     direction: np.ndarray
     threshold: float
 
-    def scores(self, places: np.ndarray) -> np.ndarray:
-        """Of rows that each hold a unit vector and then its hubness."""
-        return places[:, :-1] @ self.direction - places[:, -1]
+    @classmethod
+    def from_numbers(cls, numbers: np.ndarray) -> "Scorer":
+        return cls(numbers[:-1], float(numbers[-1]))
+
+    def scores(self, embeddings: Embeddings) -> np.ndarray:
+        return embeddings.similarities(self.direction)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-_SLOPE * (scores - self.threshold)))
@@ -30,15 +34,15 @@ class Scorer:
 
 
 def fit_scorer(
-    phrase: np.ndarray, seeds: np.ndarray | None, yes: np.ndarray, no: np.ndarray
+    phrase: np.ndarray, seeds: np.ndarray | None, yes: Embeddings, no: Embeddings
 ) -> Scorer:
     """`seeds` is the centre of the phrase's best matches, if the library has any."""
-    found = yes[:, :-1].sum(axis=0) + (0 if seeds is None else _SEEDS_WORTH * seeds)
+    found = yes.vectors.sum(axis=0) + (0 if seeds is None else _SEEDS_WORTH * seeds)
     # Until the library has such a sound, the phrase stands in for the centre.
     centre = unit(found) if found.any() else phrase
     direction = phrase + _CENTRE_WORTH * centre
     if len(no):
-        wrong = no[:, :-1].mean(axis=0)
+        wrong = no.vectors.mean(axis=0)
         direction = direction - _AWAY * len(no) / (len(no) + 2) * (
             wrong - (wrong @ centre) * centre
         )

@@ -48,7 +48,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def joined(timbre: np.ndarray, embedding: np.ndarray) -> np.ndarray:
     """One unit vector. CLAP knows what makes a sound, and the hand-made half how it sounds."""
-    halves = [TIMBRE_SHARE**0.5 * timbre, (1 - TIMBRE_SHARE) ** 0.5 * embedding[..., :DIMENSIONS]]
+    halves = [TIMBRE_SHARE**0.5 * timbre, (1 - TIMBRE_SHARE) ** 0.5 * embedding]
     return np.concatenate(halves, axis=-1)
 
 

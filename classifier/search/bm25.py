@@ -62,6 +62,12 @@ class Field:
         rows = np.repeat(np.arange(len(texts)), np.fromiter(map(len, texts), int, len(texts)))
         return cls(np.fromiter(map(stems.codes.__getitem__, run), int, len(run)), rows, stems)
 
+    def codes_of(self, stems: Iterable[str]) -> np.ndarray:
+        return np.array([code for code in map(self.stems.find, stems) if code is not None], int)
+
+    def rows_with_any(self, codes: np.ndarray) -> np.ndarray:
+        return self.rows[np.isin(self.codes, codes)]
+
     def rows_with(self, phrase: words.Phrase) -> np.ndarray:
         """A row for each occurrence."""
         if None in (codes := list(map(self.stems.find, phrase))):
@@ -83,8 +89,11 @@ class Texts:
         found = [np.zeros(self.count), *map(self._of_spelling, term.same)]
         found += [RELATED_WORTH * self._of_spelling(spelling) for spelling in term.related]
         if term.prefix:
-            begun = (f.rows[np.isin(f.codes, f.stems.codes_from(term.prefix))] for f in self.fields)
-            found.append(self._weighted(list(begun)))
+            begun = [f.rows_with_any(f.stems.codes_from(term.prefix)) for f in self.fields]
+            found.append(self._weighted(begun))
+        if term.compounds:
+            longer = [f.rows_with_any(f.codes_of(term.compounds)) for f in self.fields[:2]]
+            found.append(RELATED_WORTH * self._weighted(longer))
         return np.maximum.reduce(found)
 
     def known_words(self, rows: np.ndarray, known: Mapping[str, int]) -> tuple[np.ndarray, ...]:
@@ -103,7 +112,7 @@ class Texts:
 
     def _weighted(self, occurrences: list[np.ndarray]) -> np.ndarray:
         total = np.zeros(self.count)
-        for rows, worth in zip(occurrences, self._worths, strict=True):
+        for rows, worth in zip(occurrences, self._worths, strict=False):
             if len(rows):
                 total += np.bincount(rows, minlength=self.count) * worth
         return total

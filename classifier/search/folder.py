@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classifier.encoder.embeddings import Embeddings
 from classifier.search import bm25, scoring, words
 from classifier.search.query import Query, Token
 from classifier.search.terms import Terms, choices
@@ -21,13 +22,13 @@ class Match(NamedTuple):
 def search(
     query: Query,
     names: Sequence[str],
-    places: np.ndarray,
+    embeddings: Embeddings,
     embed: Callable[[str], np.ndarray],
     word_vectors: WordVectors | None,
 ) -> list[Match]:
-    """The best first. `places` has each file's embedding, followed by its hubness."""
+    """The best first."""
     terms = Terms(query)
-    everything = _candidates(names, places, word_vectors)
+    everything = _candidates(names, embeddings, word_vectors)
 
     def has(tokens: Sequence[Token]) -> np.ndarray:
         found = np.ones(len(names), bool)
@@ -48,7 +49,7 @@ def search(
         is_out |= scoring.sounds_excluded(everything, wanted, [unwanted]) & ~is_denied
     rows = np.flatnonzero(has(query.demands))
 
-    candidates = _candidates([names[row] for row in rows.tolist()], places[rows], word_vectors)
+    candidates = _candidates([names[row] for row in rows.tolist()], embeddings[rows], word_vectors)
     evidence = []
     for each, vector in zip(alternatives, vectors, strict=True):
         counts = [int(np.sum(everything.texts.frequencies(term) > 0)) for term in each.terms]
@@ -66,12 +67,12 @@ def search(
 
 
 def _candidates(
-    names: Sequence[str], places: np.ndarray, word_vectors: WordVectors | None
+    names: Sequence[str], embeddings: Embeddings, word_vectors: WordVectors | None
 ) -> scoring.Candidates:
     count = len(names)
     blank = bm25.Field.of([[]] * count)
     titles = bm25.Field.of([words.index_terms([name]) for name in names])
     texts = bm25.Texts(count, [blank, titles, blank])
     return scoring.Candidates(
-        texts, np.arange(count), places, np.zeros(count, bool), np.zeros(count), word_vectors
+        texts, np.arange(count), embeddings, np.zeros(count, bool), np.zeros(count), word_vectors
     )

@@ -15,6 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
+from classifier.encoder.embeddings import Embeddings
 from classifier.models.similarity import unit
 from classifier.search.arrays import spans
 from classifier.search.bm25 import Texts, TextScores
@@ -62,15 +63,14 @@ class Candidates:
     texts: Texts
     recordings: np.ndarray
     """Each one's row of `texts`, which a recording shares with its moments."""
-    places: np.ndarray
-    """The unit embedding and then the hubness, or zeros."""
+    embeddings: Embeddings
     is_moment: np.ndarray
     durations: np.ndarray
     word_vectors: WordVectors | None = None
 
     @cached_property
     def is_embedded(self) -> np.ndarray:
-        return np.asarray(self.places.any(axis=1))
+        return np.asarray(self.embeddings.vectors.any(axis=1))
 
     @cached_property
     def is_short(self) -> np.ndarray:
@@ -80,13 +80,6 @@ class Candidates:
     @cached_property
     def moment_costs(self) -> np.ndarray:
         return MOMENT_COST * self.is_moment + SHORT_MOMENT_COST * self.is_short
-
-    def cosines(self, vector: np.ndarray) -> np.ndarray:
-        # Unlike BLAS, einsum rounds a row alike wherever it stands, so all pages agree on ties.
-        return np.einsum("ij,j", self.places[:, :-1], vector.astype(self.places.dtype))
-
-    def similarities(self, vector: np.ndarray) -> np.ndarray:
-        return self.cosines(vector) - self.places[:, -1]
 
 
 @dataclass(frozen=True)
@@ -105,6 +98,8 @@ class Scores:
     """Which candidates sound enough like the words to be listed for that."""
     by_text: np.ndarray
     """Which have enough of the words."""
+    seeds: tuple[int, ...] = ()
+    """The rows that have changed the scores of the others."""
 
     @cached_property
     def total(self) -> np.ndarray:
@@ -135,13 +130,15 @@ def score(
         # With every cow left out, the sheep would seed a search of their own.
         unexcluded = score(candidates, readings, class_probabilities, strictness).by_sound
         each = [
-            Scores(s.parts, s.by_sound & unexcluded & ~is_out, s.by_text & ~is_out) for s in each
+            replace(s, by_sound=s.by_sound & unexcluded & ~is_out, by_text=s.by_text & ~is_out)
+            for s in each
         ]
     best = np.argmax([scores.total for scores in each], axis=0)
     return Scores(
         {name: np.choose(best, [scores.parts[name] for scores in each]) for name in each[0].parts},
         np.any([scores.by_sound for scores in each], axis=0),
         np.any([scores.by_text for scores in each], axis=0),
+        tuple(row for scores in each for row in scores.seeds),
     )
 
 
@@ -169,7 +166,7 @@ def _score(
     if vector is None:
         return Scores(parts, zeros > 0, text.has_all)
 
-    similarities = np.where(is_heard, candidates.similarities(vector), -np.inf)
+    similarities = np.where(is_heard, candidates.embeddings.similarities(vector), -np.inf)
     doubt = _doubt(candidates, similarities, evidence)
     first += similarities - doubt * parts["text"]
     # Beneath this, a lower similarity says no more, and would only outweigh the text.
@@ -185,7 +182,7 @@ def _score(
     if (seeds := pick_seeds(candidates, first, is_eligible & ~is_out)) is None:
         return Scores(parts, zeros > 0, has_words)
 
-    agreement = candidates.cosines(unit(seeds.mean))
+    agreement = candidates.embeddings.cosines(unit(seeds.mean))
     parts["feedback"] = FEEDBACK_WORTH * np.where(is_heard, agreement, _UNHEARD_AGREEMENT)
     # Where even the seeds do not sound like the words, those are a name that only a text can have.
     unknown = np.clip(
@@ -197,7 +194,8 @@ def _score(
     confidence += _CLASS_CONFIDENCE * seeds.average(zeros + class_probabilities)
     fit = heard + parts["meaning"]
     is_close = _is_close_enough(seeds, fit, agreement, text, confidence, strictness)
-    return Scores(parts, is_close & (confidence > 0), has_words)
+    leaders = (int(similarities.argmax()), *seeds.rows.tolist())
+    return Scores(parts, is_close & (confidence > 0), has_words, leaders)
 
 
 def _doubt(candidates: Candidates, similarities: np.ndarray, evidence: Evidence) -> np.ndarray:
@@ -208,7 +206,7 @@ def _doubt(candidates: Candidates, similarities: np.ndarray, evidence: Evidence)
     text, doubt = evidence.text, np.zeros(len(similarities))
     rows = np.flatnonzero(text.has_all & candidates.is_embedded & ~candidates.is_moment)
     if text.words == 1 and evidence.is_english and 0 < len(rows) <= _MOST_DOUBTED:
-        best, embeddings = similarities.max(), candidates.places[rows, :-1]
+        best, embeddings = similarities.max(), candidates.embeddings.vectors[rows]
         is_alone = (embeddings @ embeddings.T >= _ALIKE).sum(axis=1) == 1
         is_far = np.interp(best - similarities[rows], _DOUBTED_GAP, (0, 1))
         doubt[rows] = is_alone * is_far * np.interp(best, _TRUSTED_BEST, (0, 1))
@@ -229,7 +227,7 @@ def pick_seeds(candidates: Candidates, first: np.ndarray, is_eligible: np.ndarra
         return None
     weights = np.exp(_SEED_SHARPNESS * (first[rows] - first[rows[0]]))
     weights /= weights.sum()
-    return Seeds(rows, weights, weights @ candidates.places[rows, :-1])
+    return Seeds(rows, weights, weights @ candidates.embeddings.vectors[rows])
 
 
 def _meanings(
@@ -245,7 +243,7 @@ def _meanings(
     texts, words = candidates.texts.known_words(own := candidates.recordings[rows], known.rows)
     starts, ends = texts.searchsorted(own), texts.searchsorted(own, "right")
     owners, vectors = np.repeat(rows, ends - starts), known.vectors[words[spans(starts, ends)]]
-    fits = np.einsum("ij,ij->i", candidates.places[owners, :-1], vectors)
+    fits = np.einsum("ij,ij->i", candidates.embeddings.vectors[owners], vectors)
     weights = np.exp(_FIT_SHARPNESS * (fits - _USUAL_FIT))
     nearness = np.einsum("ij,j", vectors, vector) - _USUAL_MEANING
     totals = np.bincount(owners, weights, count)
@@ -307,10 +305,12 @@ def sounds_excluded(
 ) -> np.ndarray:
     """Those nearer to something unwanted than to the query, or that a search for it is sure of."""
     found = np.zeros(len(candidates.recordings), bool)
-    own = np.max([candidates.similarities(each) for each in wanted] or [found - np.inf], axis=0)
+    own = np.max(
+        [candidates.embeddings.similarities(each) for each in wanted] or [found - np.inf], axis=0
+    )
     for evidence in unwanted:
         assert evidence.vector is not None
-        likeness = candidates.similarities(evidence.vector)
+        likeness = candidates.embeddings.similarities(evidence.vector)
         found |= (likeness >= _LEAST_EXCLUDED) & (likeness >= own - _NEARER_MARGIN)
         is_sure = _score(candidates, evidence, 0, _SURE).by_sound
         found |= is_sure & (likeness >= own - _SURE_MARGIN)

@@ -22,10 +22,12 @@ class Term:
 
     same: tuple[Spelling, ...]
     related: tuple[Spelling, ...] = ()
-    """Synonyms and compounds, which score less than the word itself."""
+    """Synonyms, which score less than the word itself."""
     prefix: str = ""
     is_code: bool = False
     """Whether it is a note, a number or the like, which the encoder cannot hear."""
+    compounds: tuple[str, ...] = ()
+    """The stems of longer words that begin with it. In tags and titles, they count as synonyms."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,9 @@ class Terms:
         for pair in pairwise(around):
             if token in pair and all(each.is_free for each in pair) and not pair[1].after_or:
                 same += filter(None, [variants.joined(pair[0].text, pair[1].text)])
-        related = [] if token.is_prefix else list(variants.related(token.text, self.synonyms))
-        related += [((words.stem(word),),) for word in self.compounds.get(plain, ())]
-        return Term(tuple(same), tuple(related), plain * token.is_prefix, is_code)
+        related = () if token.is_prefix else tuple(variants.related(token.text, self.synonyms))
+        compounds = tuple(dict.fromkeys(map(words.stem, self.compounds.get(plain, ()))))
+        return Term(tuple(same), related, plain * token.is_prefix, is_code, compounds)
 
     def denial(self, token: Token) -> Term:
         """A text that says `no thunder` has the word, and lacks the thing."""

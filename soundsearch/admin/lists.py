@@ -18,11 +18,12 @@ from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
 from soundsearch.admin.base import KeysFirstPaginator, ModeratorAdmin
 from soundsearch.admin.searching import with_text
+from soundsearch.engines.plan import Hit
 from soundsearch.indexing.reconciling import requeue
 from soundsearch.labelling import bulk, review
 from soundsearch.labelling.corrections import is_done_already
 from soundsearch.models import Correction, Entry, Priority
-from soundsearch.retrieval.results import Hit, load_results, results_by_hit
+from soundsearch.retrieval.results import load_results, results_by_hit
 from soundsearch.text.vocabulary import CLASSES, LABEL_CHOICES
 from soundsearch.work import publishing
 

@@ -13,11 +13,12 @@ from django.utils.translation import gettext as _
 from classifier.taxonomy import GAVER_EVENTS, MATERIALS, OTHER
 from soundsearch import labelling
 from soundsearch.admin.base import ModeratorAdmin
+from soundsearch.engines.plan import Hit
 from soundsearch.labelling import Target, review, review_priority
 from soundsearch.labelling.corrections import is_done_already
 from soundsearch.models import Correction, Entry, Moment, SiteClass
 from soundsearch.retrieval.references import locate_among
-from soundsearch.retrieval.results import Hit, load_results, results_by_hit
+from soundsearch.retrieval.results import load_results, results_by_hit
 from soundsearch.teaching import neighbours
 from soundsearch.text.vocabulary import CLASSES, class_words
 

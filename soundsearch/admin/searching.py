@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from soundsearch.engines.conditions import all_of
-from soundsearch.models.lookups import has_integer_keys, id_list
+from soundsearch.models.lookups import id_list
 from soundsearch.retrieval import SearchUnavailable
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.matching import Words
@@ -18,13 +18,15 @@ _MOST_FOUND = 60_000
 
 def with_text(query: str, request: HttpRequest, path_to_entry: str) -> Q:
     """It takes in hidden sounds too. The list itself is limited to what the moderator may see."""
-    words, found = Words.of(parse(query[:MAX_QUERY_LENGTH], literal=True), literal=True), None
-    wanted = all_of(words.all, words.not_excluded)
+    words = Words.of(parse(query[:MAX_QUERY_LENGTH], literal=True), literal=True)
+    found: list[int] = []
     try:
         with searching(request) as index:
-            if (found := index.items.sounds(wanted, _MOST_FOUND)) is None:
-                messages.error(request, _("Over %d sounds match. Add a word.") % _MOST_FOUND)
+            wanted = all_of(words.all, words.not_excluded)
+            found = index.items.entries(wanted, _MOST_FOUND).result().tolist()
     except SearchUnavailable as error:
         messages.error(request, str(error))
-    number = "sound" if has_integer_keys() else "pk"
-    return Q(**{f"{path_to_entry}{number}__in": id_list([] if found is None else found.tolist())})
+    if len(found) > _MOST_FOUND:
+        messages.error(request, _("Over %d sounds match. Add a word.") % _MOST_FOUND)
+        found = []
+    return Q(**{f"{path_to_entry}pk__in": id_list(found)})

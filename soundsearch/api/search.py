@@ -1,7 +1,6 @@
 from functools import cached_property
 from typing import Any
 
-from django import forms
 from django.utils.translation import gettext as _
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, inline_serializer
@@ -13,23 +12,30 @@ from rest_framework.response import Response
 from soundsearch.api.base import SoundSearchView, documented
 from soundsearch.api.serializers import PageSerializer
 from soundsearch.retrieval import suggest
-from soundsearch.retrieval.forms import FlagField, NameField, RepeatedField, SearchForm
-
-_TYPES = {forms.IntegerField: int, forms.FloatField: float, FlagField: bool}
+from soundsearch.retrieval.forms import SearchForm
+from soundsearch.retrieval.parameters import CommaList, Parameter, Repeated
 
 
 def search_parameters() -> list[OpenApiParameter]:
     """They depend on the host's fields, so the schema asks for them each time."""
-    return [
-        OpenApiParameter(
-            name,
-            _TYPES.get(type(field), str),
-            description=field.help_text,
-            enum=(list(field.names) or None) if isinstance(field, NameField) else None,
-            many=isinstance(field, RepeatedField),
+    found = []
+    for name, field in SearchForm().fields.items():
+        assert isinstance(field, Parameter)
+        choices, is_list = (
+            list(field.choices() if field.choices else ()),
+            isinstance(field, CommaList),
         )
-        for name, field in SearchForm().fields.items()
-    ]
+        hint = f" Any of: {', '.join(choices)}." if choices and is_list else ""
+        found.append(
+            OpenApiParameter(
+                name,
+                field.schema_type,
+                description=f"{field.help_text}{hint}",
+                enum=None if is_list else choices or None,
+                many=isinstance(field, Repeated),
+            )
+        )
+    return found
 
 
 class SearchSchema(AutoSchema):

@@ -1,31 +1,24 @@
 """The search index. It is only a cache of the database, and follows the log of changes."""
 
 import os
-from dataclasses import dataclass
 from typing import Any
 
 from django.db import connections
 
 from soundsearch.conf import options
 from soundsearch.engines import documents
-from soundsearch.engines.base import Searcher, VectorIndex
 from soundsearch.engines.embedded.following import LocalIndex
 from soundsearch.engines.embedded.searcher import EmbeddedSearcher
 from soundsearch.engines.embedded.vectors import EmbeddedVectors
+from soundsearch.engines.index import Index
 from soundsearch.engines.pgvector import Pgvector
 from soundsearch.models import database
 
 _followers: dict[str, Any] = {}
 
 
-@dataclass(frozen=True)
-class Index:
-    items: Searcher
-    vectors: VectorIndex
-
-
 def open_index(*, patient: bool = False) -> Index:
-    """Up to date, for one request. Raises `Unavailable`, unless `patient` and waiting helps."""
+    """Of every sound, for one request. Raises `Unavailable`, unless `patient` and waiting helps."""
     current = follower().current(patient=patient)
     if options().SEARCH_ENGINE:
         from soundsearch.engines.opensearch.searcher import ClusterSearcher

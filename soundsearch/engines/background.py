@@ -13,7 +13,7 @@ REST_AFTER_FAILURE = 5
 class Background:
     """Runs a function in one thread at a time, and at most once in `rest` seconds."""
 
-    def __init__(self, function: Callable[[], object], rest: float) -> None:
+    def __init__(self, function: Callable[..., object], rest: float) -> None:
         self._function, self._rest = function, rest
         self._thread: threading.Thread | None = None
         self._started = self._due = -float("inf")
@@ -24,13 +24,15 @@ class Background:
     def is_busy(self) -> bool:
         return bool(self._thread and self._thread.is_alive())
 
-    def start(self, *, at_once: bool = False) -> bool:
+    def start(self, *arguments: object, at_once: bool = False) -> bool:
         """Tells whether a run began."""
         if self.is_busy or (time.monotonic() < self._due and not at_once):
             return False
         self._started = time.monotonic()
         self._due = self._started + self._rest
-        thread = threading.Thread(target=self._run, name="soundsearch-index", daemon=True)
+        thread = threading.Thread(
+            target=self._run, args=arguments, name="soundsearch-index", daemon=True
+        )
         thread.start()
         self._thread = thread
         return True
@@ -40,12 +42,12 @@ class Background:
         if self._thread:
             self._thread.join(seconds and max(self._started + seconds - time.monotonic(), 0))
 
-    def _run(self) -> None:
+    def _run(self, *arguments: object) -> None:
         try:
-            self._function()
+            self._function(*arguments)
             self.error = None
         except Exception as error:
-            logger.exception("Could not write the search index.")
+            logger.exception("Could not update the search index.")
             self.error, self._due = error, time.monotonic() + REST_AFTER_FAILURE
         finally:
             connections.close_all()

@@ -1,16 +1,17 @@
-"""An engine stores, matches, counts and sorts. It knows nothing of queries or of viewers."""
+"""The few questions that every back end answers. It knows nothing of queries or of viewers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from classifier.encoder.embeddings import Embeddings
 from classifier.search.bm25 import Texts
 from soundsearch.engines.conditions import Condition, Order, Scored
 
-COUNTED = 4000
-"""Of more matches than twice this, only so many are counted, and the counts are scaled up."""
+T = TypeVar("T")
 
 
 class Unavailable(Exception):
@@ -22,38 +23,74 @@ class TooManyTerms(Exception):
 
 
 @dataclass(frozen=True)
-class Bucket:
-    """Counts take at most `RESULTS_A_RECORDING` items of one recording."""
+class Pending(Generic[T]):
+    """An answer to come. A cluster gets all the open questions in one request, when one is read."""
 
-    count: int
-    sample: np.ndarray
-    """The sounds of some of its items, evenly spread, for checking who may see them."""
+    result: Callable[[], T]
 
 
 @dataclass(frozen=True)
 class Ranked:
-    items: Scored
-    """Each with the value of the first key."""
-    entries: np.ndarray
-    sounds: np.ndarray
-    groups: np.ndarray
-    """A number that the items of one group share, or -1."""
+    """Items, the best first."""
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Ranked":
-        return Ranked(*(column[chosen] for column in vars(self).values()))
+    items: Scored
+    """Each with the value of the first key, or with its similarity."""
+    entries: np.ndarray
+    groups: np.ndarray
+    """Each one's value of the group field, or an empty string."""
+    marks: np.ndarray
+    """A column for each of the further conditions that were asked about."""
+
+    @classmethod
+    def of(cls, items: Scored, entries: np.ndarray) -> "Ranked":
+        return cls(items, entries, np.zeros(len(items), "U1"), np.zeros((len(items), 0), bool))
 
     @classmethod
     def union(cls, parts: Sequence["Ranked"]) -> "Ranked":
         """Each item once, in the order of the ids."""
-        columns = zip(*((p.entries, p.sounds, p.groups) for p in parts), strict=True)
-        every = cls(Scored.joined([part.items for part in parts]), *map(np.concatenate, columns))
-        return every[np.unique(every.items.ids, return_index=True)[1]]
+        items = Scored.joined([part.items for part in parts])
+        every = cls.of(items, np.concatenate([part.entries for part in parts]))
+        return every[np.unique(items.ids, return_index=True)[1]]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Ranked":
+        return Ranked(*(column[chosen] for column in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Facet:
+    """The commonest values of a keyword field. Of equally common ones, the earlier strings."""
+
+    field: str
+    size: int = 0
+    group: str | None = None
+    """A field whose items count as one if they share its value."""
+    start: str = ""
+    """Only values that begin so are counted."""
+
+
+class Bucket(NamedTuple):
+    count: int  # type: ignore[assignment]
+    """It takes at most `RESULTS_A_RECORDING` items of one recording, as a list does."""
+    witness: int = 0
+    """The entry of one of its items."""
+
+
+@dataclass(frozen=True)
+class Buckets:
+    total: Bucket
+    ungrouped: int
+    facets: dict[Facet, dict[str, Bucket]]
+    is_exact: bool
 
 
 @dataclass(frozen=True)
 class Records:
     """What scoring needs to know of some items, apart from their vectors."""
 
+    starts: np.ndarray
     durations: np.ndarray
     labels: np.ndarray
     """As `documents.LABEL_CODES` numbers them."""
@@ -69,59 +106,74 @@ class VectorQuery:
 
     timbre: np.ndarray | None = None
     embedding: np.ndarray | None = None
-    hubness: float = 0
-    """How much of each item's hubness to subtract."""
+    is_words: bool = False
+    """Whether the embedding is that of words, so that each item's hubness is subtracted."""
+    least: float = -np.inf
+    """Items that are less similar than this are left out."""
+
+    @classmethod
+    def of_words(cls, vector: np.ndarray, least: float = -np.inf) -> "VectorQuery":
+        return cls(embedding=vector, is_words=True, least=least)
 
 
 class Searcher(ABC):
-    """One request's view of the index. A count that asks for no `sample` is exact."""
-
-    @abstractmethod
-    def sounds(self, condition: Condition, limit: int) -> np.ndarray | None:
-        """The sounds that have a match, or None if there are more than `limit`."""
-
-    @abstractmethod
-    def has_more(self, condition: Condition, count: int) -> bool:
-        """Whether more than so many items match."""
-
-    @abstractmethod
-    def count(self, condition: Condition, sample: int, group: str | None = None) -> Bucket:
-        """With a `group` field, the items that share a value count as one."""
-
-    @abstractmethod
-    def classes(self, condition: Condition, sample: int) -> dict[str, Bucket]:
-        """For each label, material and kind that has a match."""
-
-    @abstractmethod
-    def buckets(
-        self, condition: Condition, field: str, size: int, sample: int, also: Sequence[str] = ()
-    ) -> dict[str, Bucket]:
-        """For the `size` commonest values of a keyword field, and for those in `also`."""
+    """One request's view of the items, hidden ones included."""
 
     @abstractmethod
     def top(
-        self, condition: Condition, order: Order, count: int, group: str | None = None
-    ) -> Ranked: ...
+        self,
+        condition: Condition,
+        order: Order,
+        count: int,
+        group: str | None = None,
+        marks: Sequence[Condition] = (),
+    ) -> Pending[Ranked]: ...
+
+    @abstractmethod
+    def count(
+        self,
+        condition: Condition,
+        facets: Sequence[Facet] = (),
+        group: str | None = None,
+        *,
+        exact: bool = False,
+    ) -> Pending[Buckets]:
+        """It may estimate, unless `exact`. A class that has a match is never left out."""
+
+    @abstractmethod
+    def size(self, condition: Condition, limit: int) -> Pending[int]:
+        """How many items match, up to the limit. Unlike `count`, it takes every moment."""
+
+    @abstractmethod
+    def entries(self, condition: Condition, limit: int) -> Pending[np.ndarray]:
+        """The entries that have a match. Of more than `limit`, it gives some `limit` + 1."""
 
     @abstractmethod
     def records(self, items: Ranked) -> Records: ...
 
     @abstractmethod
-    def completions(
-        self, condition: Condition, start: str, size: int, sample: int
-    ) -> dict[str, Bucket]:
-        """The commonest plain words that begin so, commonest first. Counts may be rough."""
+    def words_from(self, start: str) -> Pending[list[str]]:
+        """The plain words of tags and titles that begin so."""
 
     @abstractmethod
     def near_words(self, word: str, edits: int) -> list[str]:
-        """Plain words within so many edits, the nearest and then the commonest first."""
+        """The plain words of tags and titles within so many edits."""
 
 
 class VectorIndex(ABC):
     @abstractmethod
-    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
-        """The matches with the highest scores, in no order. It may miss a few of very many."""
+    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Pending[Ranked]:
+        """The most similar matches. The search is approximate if there are very many."""
 
     @abstractmethod
-    def places(self, items: Scored) -> np.ndarray:
-        """Each item's embedding, followed by its hubness. One that has none gets zeros."""
+    def embeddings(self, items: Scored) -> Embeddings: ...
+
+
+def most_similar(found: Ranked, query: VectorQuery, count: int) -> Ranked:
+    """The best by their scores. A tie goes to the lower id, so that all pages agree."""
+    order = np.lexsort([found.items.ids, -found.items.scores])[:count]
+    return found[order[found.items.scores[order] >= query.least]]
+
+
+def commonest(buckets: dict[str, Bucket], size: int) -> dict[str, Bucket]:
+    return dict(sorted(buckets.items(), key=lambda item: (-item[1].count, item[0]))[:size])

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from soundsearch.engines import schema
+
 
 @dataclass(frozen=True)
 class Has:
@@ -51,10 +53,29 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class Among:
-    """The sound's number or its entry's id, as `field` says, is one of these."""
+    """The item belongs to one of some entries."""
 
-    field: str
-    ids: np.ndarray
+    mask: np.ndarray
+    """Indexed by the entry's id. It ends in a false, which stands for all later ids."""
+
+    @classmethod
+    def of(cls, entry_ids: np.ndarray | Sequence[int]) -> "Among":
+        ids = np.asarray(entry_ids, np.int64)
+        mask = np.zeros(ids.max(initial=0) + 2, bool)
+        mask[ids] = True
+        return cls(mask)
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    def has(self, entry_ids: np.ndarray) -> np.ndarray:
+        return self.mask.take(entry_ids, mode="clip")
+
+    def toggled(self, entry_ids: np.ndarray) -> "Among":
+        mask = np.pad(self.mask, (0, max(entry_ids.max() + 2 - len(self.mask), 0)))
+        mask[entry_ids] ^= True
+        return Among(mask)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +95,6 @@ class Scored:
         rows = None if self.rows is None else self.rows[chosen]
         return Scored(self.ids[chosen], self.scores[chosen], rows)
 
-    def __or__(self, other: "Scored") -> "Scored":
-        both = Scored.joined([self, other])
-        return both[np.unique(both.ids, return_index=True)[1]]
-
     @classmethod
     def joined(cls, parts: Sequence["Scored"]) -> "Scored":
         """One after the other, with any repeats."""
@@ -86,12 +103,6 @@ class Scored:
             np.concatenate([getattr(p, name) for p in parts]) for name in ("ids", "scores")
         )
         return cls(ids, scores, np.concatenate(rows) if len(rows) == len(parts) else None)
-
-    def best(self, count: int) -> "Scored":
-        """Ties at the cut are all kept, so that the caller's order decides between them."""
-        if len(self) <= count:
-            return self
-        return self[self.scores >= np.partition(self.scores, -count)[-count]]
 
     def with_scores(self, scores: np.ndarray) -> "Scored":
         return Scored(self.ids, scores, self.rows)
@@ -106,7 +117,7 @@ class _Group:
 
     @cached_property
     def _hash(self) -> int:
-        """An engine looks conditions up often, and hashing a whole tree each time would show."""
+        """It is kept, because an engine looks the same conditions up many times."""
         return hash((type(self), self.parts))
 
 
@@ -125,6 +136,8 @@ class Not:
 
 Condition = Has | Phrase | Prefix | Range | Flag | Labels | Among | Scored | All | AnyOf | Not
 EVERYTHING, NOTHING = All(()), AnyOf(())
+IS_MOMENT, IS_LIKELY = Flag(schema.MOMENT), Flag(schema.LIKELY)
+IS_WHOLE = Not(IS_MOMENT)
 
 
 def all_of(*conditions: Condition) -> Condition:

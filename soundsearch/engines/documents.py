@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, pairwise
 from operator import itemgetter
@@ -19,9 +19,9 @@ from soundsearch.conf import options
 from soundsearch.engines import schema
 from soundsearch.engines.base import Ranked, Records
 from soundsearch.models import Entry, Membership, Moment, database
-from soundsearch.models.analysis import places, timbres
+from soundsearch.models.analysis import embeddings, timbres
 from soundsearch.models.encoder import identity
-from soundsearch.models.lookups import has_integer_keys, id_list
+from soundsearch.models.lookups import id_list
 from soundsearch.sources import fields
 
 # Larger batches live long enough to set off full garbage collections.
@@ -68,7 +68,7 @@ def version() -> list[Any]:
     """An index that was made under another version is not used."""
     names = [schema.keyword_fields(), schema.number_fields()]
     site = [options().MOMENT_THRESHOLD, options().VECTOR_BACKEND]
-    return [3, load_space().id, identity().space, *names, *site]
+    return [4, load_space().id, identity().space, *names, *site]
 
 
 def every_batch() -> Iterator[Batch]:
@@ -86,8 +86,8 @@ def every_batch_of_ids() -> Iterator[list[int]]:
 def batch_of(entry_ids: Sequence[int]) -> Batch:
     """Without those that have been deleted."""
     entries = _entries().filter(pk__in=id_list(entry_ids))
-    texts, number = (*schema.TEXT, schema.WORDS), "sound_id" if has_integer_keys() else "id"
-    column = _columns(entries, "id", number, "downloads", "facts", *texts, *_ITEM, *_VECTOR)
+    texts = (*schema.TEXT, schema.WORDS)
+    column = _columns(entries, "id", "downloads", "facts", *texts, *_ITEM, *_VECTOR)
     stored = json.loads(f"[{','.join(text or '{}' for text in column['facts'])}]")
     for field in fields.groups():
         for each in stored:
@@ -101,13 +101,14 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
     numbers = {n: np.array([each.get(n) for each in stored], float) for n in schema.number_fields()}
     numbers[schema.DOWNLOADS] = np.array(column["downloads"], float)
     numbers[schema.ENTRY] = ids = np.array(column["id"], np.int64)
-    numbers[schema.SOUND] = np.array(column[number], np.int64)
 
     moments = Moment.objects.using(database()).filter(entry__in=id_list(column["id"]))
-    own = _columns(moments.filter(rank__isnull=False), "id", "entry", "within", *_ITEM, *_VECTOR)
+    searched = moments.filter(rank__isnull=False)
+    own = _columns(searched, "id", "entry", "start", "within", *_ITEM, *_VECTOR)
     items = _item_columns({name: column[name] + own[name] for name in (*_ITEM, *_VECTOR)})
     items[schema.ID] = np.array(column["id"] + [-pk for pk in own["id"]], np.int64)
     items["owner"] = np.searchsorted(ids, column["id"] + own["entry"]).astype(np.int32)
+    items[schema.START] = np.array([0] * len(ids) + own["start"], float)
     within = np.array([None] * len(ids) + own["within"], np.float32)
     items[schema.WITHIN] = np.where(within < LONG_SECONDS, within, np.float32("nan"))
     items[schema.MOMENT] = items[schema.ID] < 0
@@ -127,18 +128,20 @@ def records_of(items: Ranked) -> Records:
     """An item that has just been deleted gets a blank record."""
     entry_ids, text_rows = np.unique(items.entries, return_inverse=True)
     entries = _entries().filter(pk__in=id_list(entry_ids.tolist()))
-    by_entry = {row[0]: row[1:] for row in entries.values_list("pk", *_ITEM, *schema.TEXT)}
-    ids = items.items.ids.tolist()
-    moments = Moment.objects.using(database()).filter(pk__in=id_list(-pk for pk in ids if pk < 0))
-    known = by_entry | {-row[0]: row[1:] for row in moments.values_list("pk", *_ITEM)}
-    blank = (None, "", 0, *[""] * len(schema.TEXT))
-    own = [known.get(pk, blank) for pk in ids]
-    terms = [by_entry.get(pk, blank)[len(_ITEM) :] for pk in entry_ids.tolist()]
+    rows = list(entries.values_list("pk", *_ITEM, *schema.TEXT))
+    known: dict[int, Any] = {row[0]: (0, *row[1:4]) for row in rows}
+    if len(moment_ids := -items.items.ids[items.items.ids < 0]):
+        moments = Moment.objects.using(database()).filter(pk__in=id_list(moment_ids.tolist()))
+        known |= {-row[0]: row[1:] for row in moments.values_list("pk", "start", *_ITEM)}
+    own = [known.get(pk, (0, None, "", 0)) for pk in items.items.ids.tolist()]
+    by_entry, blank = {row[0]: row[4:] for row in rows}, [""] * len(schema.TEXT)
+    terms = [by_entry.get(pk, blank) for pk in entry_ids.tolist()]
     fields = [Field.of([row[n].split() for row in terms]) for n in range(len(schema.TEXT))]
     return Records(
         np.array([row[0] for row in own], float),
-        np.array([LABEL_CODES[row[1]] for row in own], np.uint8),
-        np.array([row[2] for row in own], float),
+        np.array([row[1] for row in own], float),
+        np.array([LABEL_CODES[row[2]] for row in own], np.uint8),
+        np.array([row[3] for row in own], float),
         Texts(len(terms), fields),
         text_rows,
     )
@@ -163,17 +166,16 @@ def _classes(entry_ids: Sequence[int], item_ids: list[int]) -> list[list[str]]:
 
 
 def _item_columns(column: dict[str, list[Any]]) -> dict[str, np.ndarray]:
-    spaces, data, embedding_spaces, embeddings = (column[name] for name in _VECTOR)
-    has_timbre, timbre = _vectors(spaces, data, load_space().id, timbres)
-    is_embedded, embedding = _vectors(
-        embedding_spaces, embeddings, identity().space or None, places
-    )
+    spaces, data, embedding_spaces, stored = (column[name] for name in _VECTOR)
+    has_timbre = _is_in(spaces, load_space().id)
+    is_embedded = _is_in(embedding_spaces, identity().space)
+    embedded = embeddings(compress(stored, is_embedded))
     probability = np.array(column["probability"], float)
     return {
-        "label": np.array([LABEL_CODES[label] for label in column["label"]], np.uint8),
-        "timbre": timbre,
-        "embedding": embedding[:, :-1],
-        "hubness": embedding[:, -1],
+        schema.LABEL: np.array([LABEL_CODES[label] for label in column["label"]], np.uint8),
+        "timbre": _with_blanks(timbres(compress(data, has_timbre)), has_timbre),
+        "embedding": _with_blanks(embedded.vectors, is_embedded),
+        "hubness": _with_blanks(embedded.hubness, is_embedded),
         schema.DURATION: np.array(column["duration"], float),
         schema.PROBABILITY: probability,
         schema.LIKELY: probability >= options().MOMENT_THRESHOLD,
@@ -182,15 +184,11 @@ def _item_columns(column: dict[str, list[Any]]) -> dict[str, np.ndarray]:
     }
 
 
-def _vectors(
-    spaces: Sequence[str],
-    data: Sequence[bytes],
-    wanted: str | None,
-    read: Callable[..., np.ndarray],
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which items have a vector of the wanted space, and a row for each item."""
-    has = np.array([wanted is not None and space == wanted for space in spaces], bool)
-    rows = read(compress(data, has))
-    matrix = np.zeros((len(has), rows.shape[1]), np.float32)
-    matrix[has] = rows
-    return has, matrix
+def _is_in(spaces: Sequence[str | None], wanted: str) -> np.ndarray:
+    return np.array([space == wanted != "" for space in spaces], bool)
+
+
+def _with_blanks(values: np.ndarray, has_value: np.ndarray) -> np.ndarray:
+    every = np.zeros((len(has_value), *values.shape[1:]), np.float32)
+    every[has_value] = values
+    return every

@@ -1,49 +1,56 @@
 """Vectors in PostgreSQL. `soundsearch_vectors` makes the table, and no migration does, so that a
 site without the extension never needs it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache
 from typing import Any
 
 import numpy as np
 from django.db import connections, transaction
 from django.utils.translation import gettext as _
 
+from classifier.encoder.embeddings import ROW_LENGTH, Embeddings, query_row
 from classifier.models.similarity import DIMENSIONS, TIMBRE_SHARE, load_space
 from soundsearch.conf import options
 from soundsearch.engines import schema
-from soundsearch.engines.base import Searcher, Unavailable, VectorIndex, VectorQuery
+from soundsearch.engines.base import (
+    Pending,
+    Ranked,
+    Searcher,
+    Unavailable,
+    VectorIndex,
+    VectorQuery,
+    most_similar,
+)
 from soundsearch.engines.conditions import Condition, Flag, Not, Scored, all_of
-from soundsearch.models import HALVES, Vector, atomic, database, packed, unpacked
-from soundsearch.models.analysis import places
+from soundsearch.models import HALVES, Vector, atomic, database, unpacked
+from soundsearch.models.analysis import embeddings, packed_embeddings
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 
 TABLE = "soundsearch_pgvector"
-# The column `embedding` is from format 1, and holds the timbre. `encoded` ends in the hubness.
+# The column `embedding` is from format 1, and holds the timbre.
 _TIMBRE, _ENCODED = "embedding", "encoded"
 _ITEM = "coalesce(v.entry_id, -v.moment_id)"
 _OF_ITEMS = "entry_id = ANY(%(sounds)s::bigint[]) OR moment_id = ANY(%(moments)s::bigint[])"
 _JOINED = f"{TABLE} c JOIN soundsearch_vector v USING (id)"
 
 FEW, MOST = 2000, 10_000
-"""So few matches are compared directly, and so many if the graph's nearest do not fill a page."""
+"""It scans exactly up to 2,000 matches, or up to 10,000 if HNSW finds too few."""
 WIDTHS = (200, 1000, 3000)
-_PAGES = 100
+"""How many neighbours to take from HNSW, in turn, until enough of them match."""
+_SOME_PAGES = 100
 _BATCH = 2000
 _MAX_EFFORT = 1000
 
 
 class Pgvector(VectorIndex):
-    """A description asks for one vector's nearest under several conditions, so it keeps answers."""
-
     def __init__(self, searcher: Searcher) -> None:
-        self._searcher = searcher
-        self._neighbours, self._exists = cache(_neighbours), cache(_exists)
-        self._scores: dict[VectorQuery, dict[int, float]] = defaultdict(dict)
+        self._searcher, self._exists = searcher, cache(_exists)
+        self._graphs: dict[tuple[str, VectorQuery], tuple[int, Scored]] = {}
+        """A description asks for one vector's neighbours under several conditions."""
 
-    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
+    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Pending[Ranked]:
         if not self._exists():
             raise Unavailable(_("The site has not run `soundsearch_vectors` to set up pgvector."))
         embedded, parts = Flag(schema.HAS_EMBEDDING), []
@@ -53,50 +60,73 @@ class Pgvector(VectorIndex):
         if query.timbre is not None:
             timbred = all_of(condition, Flag(schema.HAS_TIMBRE))
             parts.append(self._candidates(timbred, _TIMBRE, query, count))
-        found = reduce(Scored.__or__, parts)
-        return found.with_scores(self._scored(found, query)).best(count)
 
-    def places(self, items: Scored) -> np.ndarray:
+        def result() -> Ranked:
+            found = Ranked.union([part.result() for part in parts])
+            return most_similar(self._scored(found, query), query, count)
+
+        return Pending(result)
+
+    def embeddings(self, items: Scored) -> Embeddings:
         ids = items.ids.tolist()
         rows = _run(
             f"SELECT {_ITEM}, embedding FROM soundsearch_vector v "
             f"WHERE embedding_space = %(space)s AND ({_OF_ITEMS})",
             {"space": identity().space or "none", **_item_lists(ids)},
         )
-        stored, nothing = dict(rows), packed(np.zeros(DIMENSIONS + 1), HALVES)
-        return places(stored.get(pk, nothing) for pk in ids)
-
-    def _scored(self, items: Scored, query: VectorQuery) -> np.ndarray:
-        known, ids = self._scores[query], items.ids.tolist()
-        if unknown := [pk for pk in ids if pk not in known]:
-            known |= _scores(unknown, query)
-        return np.array([known.get(pk) or 0.0 for pk in ids])
+        stored, [blank] = dict(rows), packed_embeddings(Embeddings.blank(1))
+        return embeddings(stored.get(pk, blank) for pk in ids)
 
     def _candidates(
         self, condition: Condition, column: str, query: VectorQuery, count: int
-    ) -> Scored:
-        def listed(condition: Condition, count: int) -> Scored:
-            return self._searcher.top(condition, (), count).items
+    ) -> Pending[Ranked]:
+        def listed(condition: Condition, count: int) -> Pending[Ranked]:
+            return self._searcher.top(condition, (), count)
 
-        direct, needed = max(FEW, count), count + count // 4
-        for width in [w for w in WIDTHS if w >= needed] or [needed]:
-            if not self._searcher.has_more(condition, direct):
-                return listed(condition, direct)
+        def in_graph(width: int) -> Pending[Ranked]:
             near = self._neighbours(column, query, width)
-            if len(found := listed(all_of(near, condition), len(near))) >= count:
+            return listed(all_of(near, condition), len(near))
+
+        widths = [width for width in WIDTHS if width >= count] or [count]
+        first, matches = in_graph(widths[0]), self._searcher.size(condition, MOST + 1)
+
+        def result() -> Ranked:
+            found, size = first.result(), matches.result()
+            if size <= FEW:
+                return listed(condition, size).result()
+            for width in widths[1:]:
+                found = in_graph(width).result() if len(found) < count else found
+            has_pages = len(found) >= _SOME_PAGES
+            if len(found) >= count or (has_pages and query.least > -np.inf):
                 return found
-            direct = max(MOST, count)
-        # With a few pages from the graph, other matches only need to fill the list.
-        return found | listed(condition, count if len(found) >= _PAGES else direct)
+            # With a few pages from the graph, other matches only need to fill the list.
+            rest = listed(condition, count if has_pages and size > MOST else max(MOST, count))
+            return Ranked.union([found, rest.result()])
+
+        return Pending(result)
+
+    def _neighbours(self, column: str, query: VectorQuery, width: int) -> Scored:
+        if self._graphs.get((column, query), (0,))[0] < width:
+            self._graphs[column, query] = width, _neighbours(column, query, width)
+        return self._graphs[column, query][1]
+
+    def _scored(self, found: Ranked, query: VectorQuery) -> Ranked:
+        known: dict[int, float] = {}
+        for (_column, own), (_width, near) in self._graphs.items():
+            if own is query:
+                known.update(zip(near.ids.tolist(), near.scores.tolist(), strict=True))
+        ids = found.items.ids.tolist()
+        if unknown := [pk for pk in ids if pk not in known]:
+            sql = f"SELECT {_ITEM}, {_score(query)} FROM {_JOINED} WHERE {_OF_ITEMS}"
+            known.update(_run(sql, {**_item_lists(unknown), **_literals(query)}))
+        scores = np.array([known.get(pk) or 0.0 for pk in ids])
+        return Ranked.of(found.items.with_scores(scores), found.entries)
 
 
-def _scores(item_ids: list[int], query: VectorQuery) -> dict[int, float]:
-    timbre = f"-(c.{_TIMBRE} <#> %(timbre)s::vector)"
-    encoded = f"-(c.{_ENCODED} <#> %(encoded)s::vector)"
+def _score(query: VectorQuery) -> str:
+    timbre, encoded = (f"-(c.{name} <#> %({name})s::vector)" for name in (_TIMBRE, _ENCODED))
     both = f"coalesce({TIMBRE_SHARE} * {timbre} + {1 - TIMBRE_SHARE} * {encoded}, {timbre})"
-    score = timbre if query.embedding is None else encoded if query.timbre is None else both
-    sql = f"SELECT {_ITEM}, {score} FROM {_JOINED} WHERE {_OF_ITEMS}"
-    return dict(_run(sql, {**_item_lists(item_ids), **_literals(query)}))
+    return timbre if query.embedding is None else encoded if query.timbre is None else both
 
 
 def _item_lists(item_ids: list[int]) -> dict[str, Any]:
@@ -107,8 +137,7 @@ def _item_lists(item_ids: list[int]) -> dict[str, Any]:
 
 
 def _neighbours(column: str, query: VectorQuery, count: int) -> Scored:
-    """The nearest in one column's graph."""
-    literal = _literals(query)["timbre" if column == _TIMBRE else "encoded"]
+    """The nearest in one column's HNSW graph, with their scores by the whole query."""
     with atomic():
         _run(
             "SELECT set_config('hnsw.ef_search', %s, true), "
@@ -116,18 +145,21 @@ def _neighbours(column: str, query: VectorQuery, count: int) -> Scored:
             "set_config('hnsw.max_scan_tuples', %s, true)",
             [str(min(count, _MAX_EFFORT)), str(10 * count)],
         )
-        near = f"SELECT id FROM {TABLE} ORDER BY {column} <#> %s::vector LIMIT %s"
-        sql = f"SELECT {_ITEM} FROM soundsearch_vector v WHERE id = ANY(ARRAY({near}))"
-        ids = [pk for (pk,) in _run(sql, [literal, count])]
+        rows = _run(
+            f"SELECT {_ITEM}, coalesce(score, 0) FROM (SELECT id, {_score(query)} AS score "
+            f"FROM {TABLE} c ORDER BY {column} <#> %({column})s::vector LIMIT %(count)s) near "
+            "JOIN soundsearch_vector v USING (id)",
+            {"count": count, **_literals(query)},
+        )
         # This undoes the settings, which would otherwise last to the end of the host's transaction.
         transaction.set_rollback(True, using=database())
-    return Scored(np.array(sorted(ids), np.int64), np.zeros(len(ids)))
+    return Scored(np.array([row[0] for row in rows], np.int64), np.array([row[1] for row in rows]))
 
 
 def _literals(query: VectorQuery) -> dict[str, str]:
-    literals = {} if query.timbre is None else {"timbre": str(query.timbre.tolist())}
+    literals = {} if query.timbre is None else {_TIMBRE: str(query.timbre.tolist())}
     if query.embedding is not None:
-        literals["encoded"] = str([*query.embedding.tolist(), -query.hubness])
+        literals[_ENCODED] = str(query_row(query.embedding, less_hubness=query.is_words))
     return literals
 
 
@@ -162,7 +194,7 @@ def build() -> None:
     _run(
         f"CREATE TABLE IF NOT EXISTS {TABLE} (id bigint PRIMARY KEY, "
         f"stored_at timestamptz NOT NULL, {_TIMBRE} vector({DIMENSIONS}) NOT NULL, "
-        f"{_ENCODED} vector({DIMENSIONS + 1}))"
+        f"{_ENCODED} vector({ROW_LENGTH}))"
     )
     tidy()
     for name, column in (("hnsw", _TIMBRE), ("encoded", _ENCODED)):

@@ -12,11 +12,14 @@ NAMES = "names"
 CLASS = "class"
 """The ids of the site's own classes. This alone differs between a recording and its moments."""
 
+LABEL = "label"
+"""As a facet, it counts each label, material and kind."""
+
 ID, ENTRY, DURATION, PROBABILITY, DOWNLOADS = "id", "entry", "duration", "probability", "downloads"
+START = "start"
+"""A moment's second in its recording."""
 WITHIN = "within"
 """For an excerpt of a moment that is itself searched, that moment's length."""
-SOUND = "sound"
-"""The host's key if that is an integer, which saves a join, and else the entry's id."""
 
 MOMENT, LIKELY, HAS_TIMBRE, HAS_EMBEDDING = FLAGS = ("moment", "likely", "timbred", "embedded")
 """A likely item is a whole sound, or a moment whose label is probable enough to be listed."""

@@ -13,7 +13,7 @@ from django.db.models.functions import Cast, Coalesce, Floor
 from django.db.models.signals import m2m_changed, post_delete, post_save
 from django.utils import timezone
 
-from soundsearch.indexing import sync
+from soundsearch.indexing import cluster_updates, sync
 from soundsearch.indexing.snapshots import row_version
 from soundsearch.indexing.sync import follow_host
 from soundsearch.models import Entry, atomic, changes
@@ -32,6 +32,7 @@ def connect() -> None:
         post_save.connect(_sound_saved, sender)
         post_delete.connect(_sound_deleted, sender)
     post_save.connect(_entry_loaded, Entry)
+    changes.recorded.connect(cluster_updates.on_change)
     if relation := source.tags_relation():
         through = getattr(relation.remote_field, "through", None)
         if through:

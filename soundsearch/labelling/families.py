@@ -7,7 +7,7 @@ from django.db.models import Max, QuerySet
 
 from classifier.models.similarity import DIMENSIONS, joined, load_space
 from soundsearch.models import Entry
-from soundsearch.models.analysis import places, timbres
+from soundsearch.models.analysis import embeddings, timbres
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 
@@ -58,5 +58,5 @@ def _vectors(entries: QuerySet[Entry], size: int | None = None) -> tuple[np.ndar
     rows = embedded if is_joined else rows
     vectors = timbres(row[4] for row in rows)
     if is_joined:
-        vectors = joined(vectors, places(row[6] for row in rows))
+        vectors = joined(vectors, embeddings(row[6] for row in rows).vectors)
     return *(np.array([row[column] for row in rows]) for column in range(3)), vectors

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from django.db.models import Q
 
+from classifier.encoder.teaching import Scorer
 from soundsearch.models import (
     Correction,
     Membership,
@@ -14,7 +15,7 @@ from soundsearch.models import (
     database,
     unpacked,
 )
-from soundsearch.models.analysis import places
+from soundsearch.models.analysis import embeddings
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 
@@ -60,13 +61,12 @@ def _members(entry_ids: Sequence[int], classes: list[SiteClass]) -> set[Member]:
     ]
     found: set[Member] = set()
     if rows and (scored := [each for each in classes if each.space == space]):
-        items = places(row[3] for row in rows)
-        scorers = np.stack([unpacked(each.applied) for each in scored])
-        # The last column of an item is its hubness, and that of a scorer its threshold.
-        is_member = items[:, :-1] @ scorers[:, :-1].T - items[:, -1:] >= scorers[:, -1]
-        for row, column in np.argwhere(is_member).tolist():
-            entry, recording, moment, _ = rows[row]
-            found.add((scored[column].pk, entry or recording, moment))
+        items = embeddings(row[3] for row in rows)
+        for each in scored:
+            scorer = Scorer.from_numbers(unpacked(each.applied))
+            for row in np.flatnonzero(scorer.scores(items) >= scorer.threshold).tolist():
+                entry, recording, moment, _ = rows[row]
+                found.add((each.pk, entry or recording, moment))
     answers = Correction.objects.using(database()).filter(
         entry__in=id_list(entry_ids), site_class__in=id_list(c.pk for c in classes), active=True
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from classifier.encoder.embeddings import Embeddings
 from classifier.encoder.folders import Encoder
 from classifier.encoder.space import space_of
 from classifier.models.similarity import load_space
@@ -26,6 +27,7 @@ from soundsearch.models import (
     database,
     packed,
 )
+from soundsearch.models.analysis import packed_embeddings
 
 LOWEST_THRESHOLD = 0.2
 """Moments are stored down to here, for the timeline's threshold control."""
@@ -76,9 +78,9 @@ def _store_features(
         encoded = features[:, len(load_space().scaling.mean) :]
         Analysis.objects.filter(pk=entry_id).update(moment_features=packed(encoded, HALVES))
         space = space_of(encoder)
-        places = space.place(encoded)
-        places[:, -1] -= MOMENT_ALLOWANCE
-        columns = [{"embedding_space": space.id, "embedding": packed(p, HALVES)} for p in places]
+        plain = space.embed(encoded)
+        stored = packed_embeddings(Embeddings(plain.vectors, plain.hubness - MOMENT_ALLOWANCE))
+        columns = [{"embedding_space": space.id, "embedding": data} for data in stored]
     vectors = [
         Vector(moment=row, space=load_space().id, data=packed(timbre[n]), **columns[n])
         for row in rows

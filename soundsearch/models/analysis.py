@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from django.db import models
 
+from classifier.encoder.embeddings import ROW_LENGTH, Embeddings
 from classifier.models import model as classifier_model
 from classifier.models.similarity import DIMENSIONS
 from soundsearch.models.base import Row
@@ -73,7 +74,7 @@ class Vector(Row):
     data = models.BinaryField()
     embedding_space = models.CharField(max_length=16, blank=True, default="")
     embedding = models.BinaryField(default=b"")
-    """Its unit vector and its hubness, if an encoder has heard it."""
+    """Empty until an encoder has heard it. `embeddings` reads it."""
 
     class Meta:
         default_permissions = ()
@@ -95,6 +96,11 @@ def timbres(stored: Iterable[bytes | memoryview]) -> np.ndarray:
     return unpacked(b"".join(stored)).reshape(-1, DIMENSIONS)
 
 
-def places(stored: Iterable[bytes | memoryview]) -> np.ndarray:
-    """A row for each `Vector.embedding`, which ends in its hubness."""
-    return unpacked(b"".join(stored), HALVES).reshape(-1, DIMENSIONS + 1)
+def embeddings(stored: Iterable[bytes | memoryview]) -> Embeddings:
+    """From values of `Vector.embedding`."""
+    return Embeddings.from_rows(unpacked(b"".join(stored), HALVES).reshape(-1, ROW_LENGTH))
+
+
+def packed_embeddings(given: Embeddings) -> list[bytes]:
+    """Values for `Vector.embedding`."""
+    return [packed(row, HALVES) for row in given.rows().reshape(-1, ROW_LENGTH)]

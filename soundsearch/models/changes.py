@@ -7,10 +7,14 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from django.db import connections, models
+from django.dispatch import Signal
 from django.utils import timezone
 
 from soundsearch.models.base import Row
 from soundsearch.models.transactions import database
+
+recorded = Signal()
+"""Sent inside the transaction, unless only download counts have changed."""
 
 _REMEMBERED = 50
 _own_nonces: WeakKeyDictionary[Any, deque[int]] = WeakKeyDictionary()
@@ -48,6 +52,8 @@ def record(
     elif rows:
         Change.objects.bulk_create(rows)
     own_nonces().append(nonce)
+    if rows and not is_count:
+        recorded.send(Change)
 
 
 def own_nonces() -> deque[int]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from classifier.encoder.folders import DEFAULT_ENCODER, Encoder, find_encoder
 from classifier.encoder.space import load_embedding_space, space_of
 from soundsearch.conf import options
-from soundsearch.models import HALVES, EncoderReport, database, packed
+from soundsearch.models import EncoderReport, database
+from soundsearch.models.analysis import packed_embeddings
 
 if TYPE_CHECKING:
     from classifier.analysis import Analysis
@@ -42,5 +43,7 @@ def report() -> EncoderReport | None:
 
 def embedded(analysis: "Analysis") -> dict[str, Any]:
     """The columns that hold a sound's embedding."""
-    space = space_of(analysis.encoder).id if analysis.encoder else ""
-    return {"embedding_space": space, "embedding": packed(analysis.embedding, HALVES)}
+    if analysis.encoder is None or (embedding := analysis.embedding) is None:
+        return {"embedding_space": "", "embedding": b""}
+    [data] = packed_embeddings(embedding)
+    return {"embedding_space": space_of(analysis.encoder).id, "embedding": data}

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from classifier.encoder.embeddings import query_row
 from classifier.search import words
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.engines.cursor import Cursor
@@ -52,7 +53,7 @@ def export(since: str | None = None) -> Iterator[Record]:
 def query_vector(text: str) -> list[float] | None:
     """Its dot product with a sound's `vector` is their score. None without the encoder."""
     vector = descriptions.vector_of(words.fold(text[:MAX_QUERY_LENGTH]))
-    return None if vector is None else [*vector.tolist(), -1.0]
+    return None if vector is None else query_row(vector)
 
 
 def _decoded(cursor: str) -> Cursor:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Any
 
-import numpy as np
 from django.utils.dateparse import parse_date, parse_datetime
 from django.utils.translation import gettext as _
 
@@ -15,9 +14,9 @@ from classifier.taxonomy import LABELS, labels_in
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import (
     EVERYTHING,
+    IS_WHOLE,
     Among,
     Condition,
-    Flag,
     Has,
     Labels,
     Not,
@@ -29,36 +28,55 @@ from soundsearch.engines.conditions import (
     by,
 )
 from soundsearch.indexing.snapshots import exact_key, field_key, tag_value
-from soundsearch.models import sound_key
-from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, sort_fields
+from soundsearch.models import Entry, sound_key
+from soundsearch.models.lookups import has_integer_keys, id_list
+from soundsearch.retrieval import site_classes
+from soundsearch.retrieval.criteria import Criteria, listed, sort_fields
 from soundsearch.retrieval.errors import SearchError
-from soundsearch.retrieval.visibility import sound_numbers
+from soundsearch.retrieval.parsing import Parsed
 from soundsearch.sources import fields
 
 LENGTH, CLASS, MOMENTS = "length", "class", "moments"
 """Beside these, each filter has the name of its facet."""
 
 
-def filters_of(criteria: Criteria, heard: str | None) -> dict[str, Condition]:
-    """`heard` is the class that the query asks for, in place of which `event` may name another."""
+class Filters(dict[str, Condition]):
+    def without(self, *names: str) -> Condition:
+        return all_of(*(condition for name, condition in self.items() if name not in names))
+
+
+def filters_of(
+    criteria: Criteria, requested_class: str | None = None, parsed: Parsed | None = None
+) -> Filters:
+    """The `event` parameter takes the place of a class that the query asks for."""
+    longest, typed = criteria.shorter_than, parsed and parsed.site_class
+    # A moment's excerpts stand in for it only when it is too long itself.
+    moments = Not(Range(schema.WITHIN, high=min(longest, LONG_SECONDS) - 1e-4))
     found = {
-        CLASS: _in_classes(criteria.event or heard, criteria.kind),
-        LENGTH: Not(Range(schema.DURATION, criteria.shorter_than))
-        if criteria.shorter_than < math.inf
-        else EVERYTHING,
-        "min_duration": Range(schema.DURATION, criteria.min_duration)
-        if criteria.min_duration
-        else EVERYTHING,
-        # A moment's excerpts stand in for it only when it is too long itself.
-        MOMENTS: Not(Range(schema.WITHIN, high=min(criteria.shorter_than, LONG_SECONDS) - 1e-4))
-        if criteria.with_moments
-        else Not(Flag(schema.MOMENT)),
-        "ids": _among(criteria),
-        # Unlike a field's values, each further tag narrows the search.
-        "tag": all_of(*(Has(schema.TAG, (tag_value(tag),)) for tag in criteria.tags)),
+        CLASS: _in_classes(criteria.event or requested_class, criteria.kind),
+        LENGTH: Not(Range(schema.DURATION, longest)) if longest < math.inf else EVERYTHING,
+        MOMENTS: moments if criteria.moments and criteria.ranking != "text" else IS_WHOLE,
+        "min_duration": Range(schema.DURATION, n) if (n := criteria.min_duration) else EVERYTHING,
+        "ids": EVERYTHING
+        if criteria.ids is None
+        else Among.of(list(entries_of(criteria.ids).values())),
+        # Unlike a field's values, each further tag or class narrows the search.
+        "tag": all_of(*(Has(schema.TAG, (tag_value(tag),)) for tag in listed(criteria.tag))),
+        "site_class": all_of(
+            site_classes.having(listed(criteria.site_class), parsed.published if parsed else {}),
+            typed.members if typed and typed.is_filter else EVERYTHING,
+        ),
     }
     found |= {name: _on(field, criteria.fields) for name, field in fields.declared().items()}
-    return {name: condition for name, condition in found.items() if condition != EVERYTHING}
+    return Filters({name: each for name, each in found.items() if each != EVERYTHING})
+
+
+def entries_of(ids: Iterable[Any]) -> dict[Any, int]:
+    """From the host's keys to the ids of their entries, where they have one."""
+    if None in (keys := [sound_key(str(key)) for key in ids]):
+        raise SearchError("ids", _("Some of these are not ids of sounds."))
+    entries = Entry.objects.filter(sound__in=id_list(keys) if has_integer_keys() else keys)
+    return dict(entries.values_list("sound", "pk"))
 
 
 def sort_order(sort: str | None) -> Order:
@@ -82,25 +100,8 @@ def _in_classes(*names: str | None) -> Condition:
     return Labels(labels) if classes else EVERYTHING
 
 
-def _among(criteria: Criteria) -> Condition:
-    found = []
-    if criteria.ids is not None:
-        if None in (keys := [sound_key(str(key)) for key in criteria.ids]):
-            raise SearchError("ids", _("Some of these are not ids of sounds."))
-        found.append(_sounds(keys))
-    # A larger queryset is checked together with visibility.
-    if criteria.within is not None:
-        keys = list(criteria.within.values_list("pk", flat=True)[: MAX_RESULTS + 1])
-        found += [_sounds(keys)] if len(keys) <= MAX_RESULTS else []
-    return all_of(*found)
-
-
-def _sounds(keys: list[Any]) -> Among:
-    return Among(schema.SOUND, np.array(list(sound_numbers(keys).values()), np.int64))
-
-
 def _on(field: fields.Field, given: dict[str, Any]) -> Condition:
-    found, values = [], _listed(given.get(field.name))
+    found, values = [], listed(given.get(field.name))
     if values and field.is_ordered:
         found.append(any_of(*(Range(field.number, *_span(field, field.name, v)) for v in values)))
     elif values and field.is_facet:
@@ -112,11 +113,6 @@ def _on(field: fields.Field, given: dict[str, Any]) -> Condition:
     if (high := given.get(name := f"max_{field.name}")) is not None:
         found.append(Range(field.number, high=_span(field, name, high)[1]))
     return all_of(*found)
-
-
-def _listed(given: Any) -> list[Any]:
-    is_list = isinstance(given, Iterable) and not isinstance(given, str)
-    return list(given) if is_list else [] if given is None else [given]
 
 
 def _span(field: fields.Field, parameter: str, value: Any) -> tuple[float, float]:

@@ -1,8 +1,8 @@
 """A query's words as conditions for an engine."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from classifier.search import lexicon, words
 from classifier.search.query import Mode, Query, Token
@@ -10,9 +10,8 @@ from classifier.search.terms import Term, Terms, choices
 from classifier.search.variants import Spelling
 from classifier.taxonomy import labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import Searcher
+from soundsearch.engines.base import Pending, Searcher
 from soundsearch.engines.conditions import (
-    EVERYTHING,
     NOTHING,
     Condition,
     Has,
@@ -29,27 +28,37 @@ from soundsearch.indexing.snapshots import field_key, tag_value
 from soundsearch.retrieval.parsing import vocabulary
 from soundsearch.sources import fields
 
-_MOST_WORDS, _COMPOUNDS, _SHORTEST_PART = 8, 500, 4
+_MOST_WORDS, _SHORTEST_PART = 8, 4
 _MOST_RANKED = 24
+_PROMINENT = (schema.TAG_TERMS, schema.TITLE_TERMS)
 
 
 @dataclass(frozen=True)
 class Words:
     terms: Terms
     is_literal: bool = False
-    excludes_text: bool = True
 
     @classmethod
-    def of(
-        cls, query: Query, searcher: Searcher | None = None, *, literal: bool = False
-    ) -> "Words":
-        """With a `searcher`, a word also matches the compounds that begin with it."""
-        is_literal, compounds = literal or query.mode is Mode.BASELINE, {}
-        if searcher and not is_literal:
-            tokens = (*query.with_class_word[:_MOST_WORDS], *query.excluded[:_MOST_WORDS])
-            plain = {words.fold(token.text) for token in tokens if token.text.isalpha()}
-            compounds = {word: _compounds(word, searcher) for word in plain}
-        return cls(Terms(query, vocabulary().synonyms, compounds), is_literal)
+    def of(cls, query: Query, *, literal: bool = False) -> "Words":
+        return cls(Terms(query, vocabulary().synonyms), literal or query.mode is Mode.BASELINE)
+
+    def with_compounds(self, searcher: Searcher) -> Pending["Words"]:
+        """A word then also matches `thunderstorm` for `thunder`, but not `window` for `wind`."""
+        tokens = (*self.query.with_class_word[:_MOST_WORDS], *self.query.excluded[:_MOST_WORDS])
+        plain = {words.fold(t.text) for t in tokens if t.text.isalpha() and not self.is_literal}
+        asked = {word: searcher.words_from(word) for word in plain if len(word) >= _SHORTEST_PART}
+
+        def is_compound(start: str, word: str) -> bool:
+            ending = word.removeprefix(start)
+            return len(ending) >= _SHORTEST_PART and words.stem(ending) in _sound_stems()
+
+        def result() -> Words:
+            found = {
+                s: [w for w in each.result() if is_compound(s, w)] for s, each in asked.items()
+            }
+            return replace(self, terms=replace(self.terms, compounds=found))
+
+        return Pending(result)
 
     @property
     def query(self) -> Query:
@@ -73,13 +82,14 @@ class Words:
 
     @cached_property
     def not_excluded(self) -> Condition:
+        by_text = (all_of(self.has(t), Not(self.denies(t))) for t in self.query.excluded)
+        return all_of(*map(Not, by_text), self.not_in_excluded_class)
+
+    @property
+    def not_in_excluded_class(self) -> Condition:
         """To exclude a class's name also leaves out the sounds of that class."""
-        excluded = self.query.excluded
-        names = [] if self.is_literal else filter(None, map(vocabulary().class_named, excluded))
-        unwanted = [
-            all_of(self.has(t), Not(self.denies(t))) for t in excluded if self.excludes_text
-        ]
-        return all_of(*map(Not, [*unwanted, *(Labels(labels_in(name)) for name in names)]))
+        names = [] if self.is_literal else map(vocabulary().class_named, self.query.excluded)
+        return all_of(*(Not(Labels(labels_in(name))) for name in names if name))
 
     def denies(self, token: Token) -> Condition:
         """The text says that the sound lacks this, as `rain, no thunder` does."""
@@ -89,18 +99,16 @@ class Words:
     def prominence(self) -> Key:
         """A rough relevance that any engine can sort all matches by: tags, and then the title."""
         tokens = [token for token in self.query.with_class_word if not token.field][:_MOST_RANKED]
-        prominent = (schema.TAG_TERMS, schema.TITLE_TERMS)
         spellings = [self.terms.of(token).same for token in tokens]
         return tuple(
-            Points(1, _spelt(s, where)) for s in spellings for where in (prominent, prominent[:1])
+            Points(1, _spelt(s, where)) for s in spellings for where in (_PROMINENT, _PROMINENT[:1])
         )
 
 
 def having(term: Term) -> Condition:
-    begun = [
-        Prefix(name, term.prefix) for name in (schema.WORDS, schema.OTHER_TERMS) if term.prefix
-    ]
-    return any_of(_spelt((*term.same, *term.related), schema.TEXT), *begun)
+    begun = [Prefix(f, term.prefix) for f in (schema.WORDS, schema.OTHER_TERMS) if term.prefix]
+    longer = [Has(name, term.compounds) for name in _PROMINENT if term.compounds]
+    return any_of(_spelt((*term.same, *term.related), schema.TEXT), *begun, *longer)
 
 
 def exact_name(text: str) -> tuple[Condition, Condition]:
@@ -111,15 +119,9 @@ def exact_name(text: str) -> tuple[Condition, Condition]:
     return Has(schema.NAMES, (strict, loose)), Has(schema.NAMES, (strict,))
 
 
-def _compounds(word: str, searcher: Searcher) -> list[str]:
-    """`thunderstorm` for `thunder`, but not `window` for `wind`."""
-    if len(word) < _SHORTEST_PART:
-        return []
-    endings = {
-        w: w.removeprefix(word) for w in searcher.completions(EVERYTHING, word, _COMPOUNDS, 0)
-    }
-    known = lexicon.sound_words()
-    return [each for each, end in endings.items() if len(end) >= _SHORTEST_PART and end in known]
+@cache
+def _sound_stems() -> frozenset[str]:
+    return frozenset(map(words.stem, lexicon.sound_words()))
 
 
 def _spelt(spellings: Sequence[Spelling], text_fields: Sequence[str]) -> Condition:

@@ -7,9 +7,10 @@ from typing import Any
 from django.db.models import Case, QuerySet, When
 
 from classifier.search.query import Query
-from soundsearch.retrieval.counting import Count
+from soundsearch.engines.index import Count
+from soundsearch.engines.plan import Hit
 from soundsearch.retrieval.criteria import Criteria
-from soundsearch.retrieval.results import Hit, Result
+from soundsearch.retrieval.results import Result
 from soundsearch.sources import get_source
 
 

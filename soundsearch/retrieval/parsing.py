@@ -1,5 +1,6 @@
 """Parse a query with this site's fields, classes and synonyms."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 from classifier.search import query
@@ -7,8 +8,31 @@ from classifier.search.query import Query, Vocabulary
 from classifier.taxonomy import LABELS
 from soundsearch.conf import Options, options
 from soundsearch.engines import schema
+from soundsearch.models.site_classes import published_classes
+from soundsearch.retrieval import site_classes
+from soundsearch.retrieval.criteria import Criteria
 from soundsearch.sources import fields
 from soundsearch.text.vocabulary import CLASSES, class_words
+
+
+@dataclass(frozen=True)
+class Parsed:
+    text: str
+    """What was typed, without a class of the site's own that follows a plus."""
+    query: Query
+    site_class: site_classes.Typed | None
+    published: dict[int, str]
+    """The names of all the site's own classes."""
+
+
+def parse_search(criteria: Criteria) -> Parsed:
+    published, is_baseline = published_classes(), criteria.ranking == "text"
+    is_read = published and not (criteria.literal or is_baseline)
+    typed = site_classes.typed(criteria.query, published) if is_read else None
+    text = typed.rest if typed else criteria.query
+    return Parsed(
+        text, parse(text, literal=criteria.literal, baseline=is_baseline), typed, published
+    )
 
 
 def parse(text: str, *, literal: bool = False, baseline: bool = False) -> Query:

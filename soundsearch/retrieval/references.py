@@ -9,8 +9,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from soundsearch.engines.plan import Hit
 from soundsearch.models import Entry, Moment, sound_key
-from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.visibility import visible_entries, visible_moments
 
 _REFERENCE = re.compile(r"(?P<key>[^\0]*?)(?:@(?P<time>[0-9]+(?:\.[0-9]+)?))?")

@@ -9,26 +9,31 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.search.bm25 import TextScores
+from classifier.search.scoring import LEAST_SIMILARITY
 from classifier.taxonomy import labels_in
-from soundsearch.engines import schema
-from soundsearch.engines.base import Ranked
+from soundsearch.engines import relevance
+from soundsearch.engines.base import Ranked, VectorQuery
 from soundsearch.engines.conditions import (
+    IS_LIKELY,
+    IS_MOMENT,
+    IS_WHOLE,
     Among,
-    Flag,
     Labels,
     Not,
     all_of,
-    by,
 )
+from soundsearch.engines.index import Index
+from soundsearch.engines.plan import Scoring
 from soundsearch.models import sound_key
-from soundsearch.retrieval.candidates import Gatherer, Pool
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, MAX_RESULTS
+from soundsearch.retrieval.descriptions import describe, is_by_class
 from soundsearch.retrieval.errors import SearchError, SearchUnavailable
+from soundsearch.retrieval.filters import entries_of
 from soundsearch.retrieval.matching import Words
 from soundsearch.retrieval.parsing import parse
-from soundsearch.retrieval.relevance import IS_WHOLE, Scorer
+from soundsearch.retrieval.planning import BY_PROBABILITY
 from soundsearch.retrieval.searching import searching
-from soundsearch.retrieval.visibility import anonymous_request, sound_numbers
+from soundsearch.retrieval.visibility import anonymous_request
 
 # Every hit has matched, so the engine's scores are spread over the range of a match's BM25.
 _LEAST_RELEVANCE, _MOST_RELEVANCE = 0.4, 0.8
@@ -50,12 +55,12 @@ def rerank(hits: Iterable[Any], query: str, *, request: HttpRequest | None = Non
         if len(by_key) > MAX_RESULTS:
             raise SearchError("hits", _("Give at most %d ids.") % MAX_RESULTS)
     given = list(by_key.values())
-    known = sound_numbers(list(by_key))
-    numbers = np.array([known.get(key, -1) for key in by_key], np.int64)
     with suppress(SearchUnavailable), searching(request or anonymous_request()) as index:
         if given:
-            words = Words.of(parse(query[:MAX_QUERY_LENGTH]), index.items)
-            scores = _scores(numbers, _relevance(given), Scorer(words, Gatherer(index, None)))
+            known = entries_of(by_key)
+            entries = np.array([known.get(key, 0) for key in by_key], np.int64)
+            words = Words.of(parse(query[:MAX_QUERY_LENGTH])).with_compounds(index.items).result()
+            scores = _scores(index, words, entries, _engine_scores(given))
             return [given[place] for place in np.argsort(-scores, kind="stable")]
     return given
 
@@ -64,37 +69,37 @@ def _is_pair(hit: Any) -> bool:
     return isinstance(hit, tuple | list)
 
 
-def _relevance(hits: list[Any]) -> np.ndarray:
+def _engine_scores(hits: list[Any]) -> np.ndarray:
     """From 1 for the engine's best hit towards 0, by their scores or else by their places."""
     if all(map(_is_pair, hits)) and np.ptp(scores := np.array([h[1] for h in hits], float)) > 0:
         return (scores - scores.min()) / np.ptp(scores)
     return 1 - np.arange(len(hits)) / len(hits)
 
 
-def _scores(numbers: np.ndarray, relevance: np.ndarray, scorer: Scorer) -> np.ndarray:
+def _scores(index: Index, words: Words, entries: np.ndarray, given: np.ndarray) -> np.ndarray:
     """A hit gets the best score of its sound and its moments. Excluded ones come last."""
-    index, query, order = scorer.gatherer.index, scorer.words.query, numbers.argsort()
-    scope, pool = Among(schema.SOUND, numbers), None
+    description, order, how = describe(words), entries.argsort(), Scoring(Among.of(entries))
+    wholes = index.top(all_of(how.among, IS_WHOLE), (), len(entries))
 
     def places(ranked: Ranked) -> np.ndarray:
-        return order[numbers.searchsorted(ranked.sounds, sorter=order)]
+        return order[entries.searchsorted(ranked.entries, sorter=order)]
 
     # What the app cannot judge comes after the rest, in the engine's order.
-    scores = relevance + _LAST / 2
-    if scorer.is_by_class:
-        wanted = all_of(scope, Labels(labels_in(query.heard or "")), Flag(schema.LIKELY))
-        members = index.items.top(wanted, (by(schema.PROBABILITY),), MAX_RESULTS)
+    scores, allowed = given + _LAST / 2, None
+    if is_by_class(words):
+        wanted = all_of(how.among, Labels(labels_in(words.query.heard or "")), IS_LIKELY)
+        members = index.top(wanted, BY_PROBABILITY, MAX_RESULTS).result()
         np.maximum.at(scores, places(members), members.items.scores)
-    elif scorer.vectors:
-        parts = [index.items.top(all_of(scope, IS_WHOLE), (), len(numbers))]
-        for vector in scorer.vectors:
-            parts += scorer.gatherer.described(all_of(scope, Not(IS_WHOLE)), vector, len(numbers))
-        own = places((pool := Pool.of(index, parts)).ranked)
-        text = _LEAST_RELEVANCE + (_MOST_RELEVANCE - _LEAST_RELEVANCE) * relevance[own]
-        np.maximum.at(
-            scores, own, scorer.score(pool, text=TextScores.of_relevance(text)).items.scores
-        )
-    if query.excluded:
-        unwanted = all_of(scope, IS_WHOLE, Not(scorer.allowed(scope, pool)))
-        scores[places(index.items.top(unwanted, (), len(numbers)))] += _LAST
+    elif description.vectors:
+        queries = (VectorQuery.of_words(v, LEAST_SIMILARITY) for v in description.vectors)
+        moments = [index.nearest(all_of(how.among, IS_MOMENT), q, len(entries)) for q in queries]
+        pool = relevance.Pool(index, Ranked.union([each.result() for each in (wholes, *moments)]))
+        text = np.interp(given[places(pool.ranked)], (0, 1), (_LEAST_RELEVANCE, _MOST_RELEVANCE))
+        scored = relevance.score(pool, description, how, TextScores.of_relevance(text))
+        np.maximum.at(scores, places(pool.ranked), scored.items.scores)
+        allowed = scored.allowed
+    if words.query.excluded:
+        allowed = allowed or relevance.allowed(index, description, how.among)
+        unwanted = index.top(all_of(how.among, IS_WHOLE, Not(allowed)), (), len(entries))
+        scores[places(unwanted.result())] += _LAST
     return scores

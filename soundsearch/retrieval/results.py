@@ -1,44 +1,26 @@
 """One result, as the viewer gets it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import connections
 
 from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import event_of, kind_of
-from soundsearch.models import Entry, Moment, database
+from soundsearch.engines.plan import Hit
+from soundsearch.models import Entry, database
 from soundsearch.models.lookups import id_list
 from soundsearch.sources import get_source
 
-_ENTRIES = (
-    "SELECT id, sound_id, state, duration, label, probability, peaks FROM soundsearch_entry "
-    "LEFT JOIN soundsearch_analysis ON entry_id = id"
-)
-_MOMENTS = 'SELECT id, duration, label, probability, peaks, start, "end" FROM soundsearch_moment'
+_ROWS = """
+    SELECT id, sound_id, state, duration, label, probability, peaks, NULL, NULL
+    FROM soundsearch_entry LEFT JOIN soundsearch_analysis ON entry_id = id WHERE id IN ({0})
+    UNION ALL SELECT -id, NULL, NULL, duration, label, probability, peaks, start, "end"
+    FROM soundsearch_moment WHERE id IN ({0})
+"""
 _JOINED_PEAKS = 600
-
-
-@dataclass(frozen=True)
-class Hit:
-    entry_id: int
-    moment_id: int | None = None
-    distance: float | None = None
-    matched: str | None = None
-    site_classes: tuple[str, ...] = ()
-    pieces: tuple[int, ...] = ()
-    """If neighbouring moments are listed as one with this one, all their ids in time order."""
-    explanation: dict[str, float] | None = field(default=None, compare=False)
-
-    @property
-    def item_id(self) -> int:
-        return -self.moment_id if self.moment_id else self.entry_id
-
-    @classmethod
-    def of(cls, row: Entry | Moment) -> "Hit":
-        return cls(row.pk) if isinstance(row, Entry) else cls(row.entry_id, row.pk)
 
 
 @dataclass(frozen=True)
@@ -97,34 +79,33 @@ def load_results(hits: Sequence[Hit]) -> list[Result]:
 def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
     """In the order given, with the same few queries for any number. Check visibility first."""
     source = get_source()
-    by_entry = _rows(_ENTRIES, (hit.entry_id for hit in hits))
-    by_moment = _rows(_MOMENTS, (pk for hit in hits for pk in (hit.moment_id, *hit.pieces) if pk))
-    as_key = Entry._meta.get_field("sound").target_field.to_python
-    by_entry = {pk: (as_key(key), *rest) for pk, (key, *rest) in by_entry.items()}
-    sounds = source.loaded().in_bulk([key for key, *_ in by_entry.values()])
+    rows, as_key = _rows(hits), Entry._meta.get_field("sound").target_field.to_python
+    keys = {pk: as_key(row.key) for pk, row in rows.items() if pk > 0}
+    sounds = source.loaded().in_bulk(keys.values())
     is_own_rule, results = source.overrides("audio_url", "allows_excerpts"), {}
     for hit in hits:
-        key, state, *whole = by_entry.get(hit.entry_id, (None, None))
-        heard = _moment(hit, by_moment) if hit.moment_id else (*whole, None, None)
-        if (sound := sounds.get(key)) and heard:  # Any of them may just have been deleted.
-            duration, label, probability, peaks, start, end = heard
+        # Any of them may just have been deleted.
+        if (sound := sounds.get(keys.get(hit.entry_id))) and (row := rows.get(hit.item_id)):
+            row = _joined(row, [rows[-pk] for pk in hit.pieces if -pk in rows])
             results[hit] = Result(
                 sound,
                 sound.pk,
                 source.title(sound),
                 source.tags(sound),
-                duration,
-                label or None,
-                probability if label else None,
-                state,
+                row.duration,
+                row.label or None,
+                row.probability if row.label else None,
+                rows[hit.entry_id].state,
                 source.page_url(sound),
                 url := source.audio_url(sound),
-                bytes(peaks or b""),
+                bytes(row.peaks or b""),
                 hit.distance,
-                start,
-                end,
+                row.start,
+                row.end,
                 hit.matched,
                 source.result_fields(sound),
+                hit.group,
+                hit.others_in_group,
                 allows_excerpts=source.allows_excerpts(sound) if is_own_rule else bool(url),
                 site_classes=hit.site_classes,
                 explanation=hit.explanation,
@@ -132,24 +113,35 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
     return results
 
 
-def _moment(hit: Hit, rows: dict[int, tuple[Any, ...]]) -> tuple[Any, ...] | None:
-    """Several pieces give one span under the hit's own label, with their waveforms side by side."""
-    own, pieces = rows.get(hit.moment_id or 0), [rows[pk] for pk in hit.pieces if pk in rows]
-    if own is None or len(pieces) < 2:
-        return own
-    start, end = min(piece[4] for piece in pieces), max(piece[5] for piece in pieces)
-    times, peaks = np.linspace(start, end, _JOINED_PEAKS), np.zeros(_JOINED_PEAKS)
-    for *_, data, first, last in (piece for piece in pieces if piece[3]):
-        heights = np.frombuffer(data, np.uint8)
-        peaks = np.maximum(
-            peaks, np.interp(times, np.linspace(first, last, len(heights)), heights, 0, 0)
-        )
-    return round(end - start, 3), own[1], own[2], peaks.astype(np.uint8).tobytes(), start, end
+class _Row(NamedTuple):
+    key: Any
+    state: str
+    duration: float | None
+    label: str
+    probability: float
+    peaks: bytes
+    start: Any
+    end: Any
 
 
-def _rows(select: str, ids: Iterable[int]) -> dict[int, tuple[Any, ...]]:
-    """Every search asks these, and the ORM would take longer over them than the database."""
-    wanted = id_list(ids)
+def _rows(hits: Sequence[Hit]) -> dict[int, _Row]:
+    """By item. Every search asks this, and the ORM would take longer over it than the database."""
+    entries = id_list(hit.entry_id for hit in hits)
+    moments = id_list(pk for hit in hits for pk in (hit.moment_id, *hit.pieces) if pk)
     with connections[database()].cursor() as cursor:
-        cursor.execute(f"{select} WHERE id IN ({wanted.sql})", wanted.params)
-        return {row[0]: row[1:] for row in cursor.fetchall()}
+        cursor.execute(_ROWS.format(entries.sql), [*entries.params, *moments.params])
+        return {pk: _Row(*rest) for pk, *rest in cursor.fetchall()}
+
+
+def _joined(own: _Row, pieces: list[_Row]) -> _Row:
+    """Several pieces give one span under the hit's own label, with their waveforms side by side."""
+    if len(pieces) < 2:
+        return own
+    start, end = min(piece.start for piece in pieces), max(piece.end for piece in pieces)
+    times, peaks = np.linspace(start, end, _JOINED_PEAKS), np.zeros(_JOINED_PEAKS)
+    for piece in (piece for piece in pieces if piece.peaks):
+        heights = np.frombuffer(piece.peaks, np.uint8)
+        own_times = np.linspace(piece.start, piece.end, len(heights))
+        peaks = np.maximum(peaks, np.interp(times, own_times, heights, 0, 0))
+    joined = peaks.astype(np.uint8).tobytes()
+    return own._replace(duration=round(end - start, 3), peaks=joined, start=start, end=end)

@@ -8,15 +8,15 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.models.similarity import refined
-from soundsearch.engines import schema
 from soundsearch.engines.base import VectorQuery
 from soundsearch.engines.conditions import Among, Condition, Not, Scored, all_of
+from soundsearch.engines.plan import Hit
 from soundsearch.models import QueryFile, State
 from soundsearch.query_files import storage
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.errors import NoSuchExample, NotAnalysed
 from soundsearch.retrieval.references import locate
-from soundsearch.retrieval.results import Hit, Result, load_results
+from soundsearch.retrieval.results import Result, load_results
 from soundsearch.retrieval.stored_vectors import Vectors, vectors_of
 
 
@@ -66,9 +66,9 @@ def _vectors(hits: Sequence[Hit]) -> Vectors:
 
 def _other_than(hits: Sequence[Hit]) -> Condition:
     """A whole sound takes its moments with it."""
-    sounds = np.array([hit.entry_id for hit in hits if hit.moment_id is None], np.int64)
+    sounds = [hit.entry_id for hit in hits if hit.moment_id is None]
     moments = np.unique([hit.item_id for hit in hits if hit.moment_id]).astype(np.int64)
-    unwanted = [Among(schema.ENTRY, sounds)] if len(sounds) else []
+    unwanted = [Among.of(sounds)] if sounds else []
     return all_of(*map(Not, unwanted), *([Not(Scored(moments, moments))] if len(moments) else []))
 
 

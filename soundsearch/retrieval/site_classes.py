@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
+from classifier.encoder.teaching import Scorer
 from classifier.search import words
-from soundsearch.engines import Index, schema
+from soundsearch.engines import schema
 from soundsearch.engines.base import VectorQuery
-from soundsearch.engines.conditions import Condition, Has, Key, Points, all_of
+from soundsearch.engines.conditions import Condition, Has, all_of
 from soundsearch.models import Membership, SiteClass, unpacked
 from soundsearch.models.encoder import identity
 from soundsearch.models.lookups import id_list
 from soundsearch.retrieval.errors import SearchError
 
 PARAMETER = "site_class"
-_ORDERED = 3000
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,15 @@ class Typed:
     def members(self) -> Condition:
         return Has(schema.CLASS, (str(self.pk),))
 
-    def key(self, index: Index, among: Condition) -> Key:
-        """Members first, and of those the surest."""
+    def direction(self) -> VectorQuery | None:
+        """Its nearest members are the surest. None if another encoder's scorer is still in use."""
         stored = SiteClass.objects.filter(pk=self.pk, space=identity().space or "none")
-        if not (scorer := stored.values_list("applied", flat=True).first()):
-            return (Points(1, self.members),)
-        query = VectorQuery(embedding=unpacked(scorer)[:-1], hubness=1)
-        near = index.vectors.nearest(all_of(among, self.members), query, _ORDERED)
-        return Points(1, self.members), near.with_scores(near.scores + 10)
+        numbers = stored.values_list("applied", flat=True).first()
+        return (
+            VectorQuery.of_words(Scorer.from_numbers(unpacked(numbers)).direction)
+            if numbers
+            else None
+        )
 
 
 def typed(query: str, published: dict[int, str]) -> Typed | None:

@@ -13,19 +13,20 @@ from rapidfuzz.distance import OSA
 from classifier.search import lexicon, words
 from classifier.search.bm25 import TextScores
 from classifier.search.query import Mode, Token, written
+from classifier.search.scoring import LEAST_SIMILARITY
 from classifier.search.word_vectors import is_title_word
-from soundsearch.engines import schema
-from soundsearch.engines.conditions import EVERYTHING, Condition, Has
-from soundsearch.retrieval.candidates import Gatherer, Pool
-from soundsearch.retrieval.completing import completions
+from soundsearch.engines import relevance, schema
+from soundsearch.engines.base import Facet, VectorQuery
+from soundsearch.engines.conditions import EVERYTHING, IS_WHOLE, Condition, Has, Prefix, all_of
+from soundsearch.engines.index import Index
+from soundsearch.engines.plan import Scoring
+from soundsearch.retrieval.descriptions import describe
 from soundsearch.retrieval.matching import Words, exact_name
 from soundsearch.retrieval.parsing import parse
-from soundsearch.retrieval.relevance import Scorer
-from soundsearch.retrieval.visibility import Viewer
 from soundsearch.text.vocabulary import CLASSES
 
 _SHORTEST_HALF, _SHORTEST_MISSPELT, _SHORTEST_WITH_TWO_MISTAKES = 3, 4, 8
-_MOST_WORDS, _CANDIDATES, _HEARD = 8, 5, 200
+_MOST_WORDS, _HEARD, _EXACT_COMPLETIONS = 8, 200, 200
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,16 @@ class Spelling:
 @dataclass(frozen=True)
 class Speller:
     words: Words
-    gatherer: Gatherer
-    viewer: Viewer
+    index: Index
     by_sound: bool = True
     """False where the text must have every word, as before a class of the site's own."""
 
-    def check(self, text: str) -> Spelling:
+    def check(self, text: str, is_found: bool) -> Spelling:
+        """`is_found` is true if a text is known to have all the words."""
         query = self.words.query
         tokens = [*query.with_class_word, *query.excluded][:_MOST_WORDS]
         plain = [t for t in tokens if t.is_plain and t.text.isalpha() and t is not query.class_word]
-        has_match = bool(plain) and self._finds(self.words.matches(query.required))
+        has_match = is_found or not plain or self._finds(self.words.matches(query.required))
         suspects = [token for token in plain if token.excluded or not has_match]
         if not suspects or self._finds(exact_name(text)[0]):
             return Spelling()
@@ -103,15 +104,13 @@ class Speller:
         return better, typed is None or typed < (self._hearing(better) or -np.inf)
 
     def _completion(self, start: str, context: Condition) -> str | None:
-        found = completions(self.gatherer.index.items, self.viewer, context, start, 1)
+        found = completions(self.index, context, start, 1)
         return found[0] if found and found[0] != start else None
 
     def _corrections(self, word: str, is_english: bool) -> Iterator[str]:
-        """The library's own words first. One that only sound can find must find something."""
+        """The library's own words come first. Another word must find something by its sound."""
         edits = 2 if len(word) >= _SHORTEST_WITH_TWO_MISTAKES and not is_english else 1
-        near = self.gatherer.index.items.near_words(word, edits)[:_CANDIDATES]
-        own = (each for each in near if self._finds(Has(schema.WORDS, (each,))))
-        best = next(own, None)
+        best = self._nearest_own(word, edits)
         if best and OSA.distance(word, best) == 1:
             yield best
         for each in [] if is_english else lexicon.near_words(word)[:2]:
@@ -119,19 +118,34 @@ class Speller:
                 yield each
         yield from filter(None, [best])
 
+    def _nearest_own(self, word: str, edits: int) -> str | None:
+        """Of the visible sounds' words, the nearest, and of those the commonest."""
+        near = self.index.items.near_words(word, edits)
+        for distance in range(edits + 1):
+            if own := tuple(each for each in near if OSA.distance(word, each) == distance):
+                counts = {w: self.index.count(Has(schema.WORDS, (w,)), exact_up_to=20) for w in own}
+                totals = {each: count.result().total.value for each, count in counts.items()}
+                if totals[best := max(sorted(totals), key=totals.__getitem__)]:
+                    return best
+        return None
+
     def _hearing(self, word: str) -> float | None:
         """The best similarity of a visible sound, if the word finds any by their sound alone."""
-        scorer = Scorer(Words.of(parse(word, literal=True)), self.gatherer)
-        if not scorer.vectors:
-            return None
-        [vector] = scorer.vectors
-        pool = Pool.of(self.gatherer.index, self.gatherer.described(EVERYTHING, vector, _HEARD))
-        found = scorer.score(pool, text=TextScores.of_relevance(np.zeros(len(pool.ranked.items))))
-        similarities = found.candidates.similarities(vector)[found.scores.by_sound]
-        return float(similarities.max()) if len(similarities) else None
+        description = describe(Words.of(parse(word, literal=True)))
+        for vector in description.vectors:
+            query = VectorQuery.of_words(vector, LEAST_SIMILARITY)
+            near = self.index.nearest(EVERYTHING, query, _HEARD).result()
+            no_text = TextScores.of_relevance(np.zeros(len(near)))
+            found = relevance.score(
+                relevance.Pool(self.index, near), description, Scoring(), no_text
+            )
+            if len(heard := near[found.scores.by_sound][:1]):
+                self.index.rely_on(heard.entries)
+                return float(heard.items.scores[0])
+        return None
 
     def _finds(self, condition: Condition) -> bool:
-        return self.viewer.sees_any(self.gatherer.index.items, condition)
+        return self.index.finds(condition).result()
 
     def _has_text_match(self, text: str) -> bool:
         return self._finds(Words.of(query := parse(text)).matches(query.required))
@@ -144,6 +158,14 @@ class Speller:
             for token in self.words.query.typed
         ]
         return written(tokens, with_plus=True) if replacements else None
+
+
+def completions(
+    index: Index, context: Condition, start: str, count: int, field: str = schema.WORDS
+) -> list[str]:
+    """The commonest words that begin so, among the visible sounds that match `context`."""
+    facet, begun = Facet(field, count, start=start), all_of(context, Prefix(field, start), IS_WHOLE)
+    return list(index.count(begun, [facet], exact_up_to=_EXACT_COMPLETIONS).result().facets[facet])
 
 
 def _class_near(word: str) -> str | None:

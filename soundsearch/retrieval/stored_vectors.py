@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from classifier.models.similarity import load_space
 from soundsearch.models import Vector, database
-from soundsearch.models.analysis import places, timbres
+from soundsearch.models.analysis import embeddings, timbres
 from soundsearch.models.encoder import identity
 
 
@@ -23,7 +23,7 @@ class Vectors:
     def of(cls, rows: Iterable[tuple[Any, str, Any]]) -> "Vectors":
         """From each item's timbre, the space of its embedding, and that embedding."""
         rows, space = list(rows), identity().space or None
-        embedding = places(row[2] for row in rows if row[1] == space)[:, :-1]
+        embedding = embeddings(row[2] for row in rows if row[1] == space).vectors
         return cls(timbres(row[0] for row in rows), embedding)
 
 

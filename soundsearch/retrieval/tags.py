@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -13,18 +13,18 @@ from django.http import HttpRequest
 from classifier.encoder.space import load_embedding_space
 from classifier.search import words
 from classifier.search.word_vectors import load_word_vectors
-from soundsearch.engines import Index
-from soundsearch.engines.conditions import EVERYTHING, Condition, Not, all_of
+from soundsearch.engines.base import Ranked
+from soundsearch.engines.conditions import EVERYTHING, IS_WHOLE, Condition, Not, all_of
+from soundsearch.engines.index import Index
+from soundsearch.engines.plan import Hit
 from soundsearch.indexing.snapshots import tag_value
 from soundsearch.models.encoder import identity
-from soundsearch.retrieval.candidates import Gatherer
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.filters import with_values
-from soundsearch.retrieval.relevance import IS_WHOLE
-from soundsearch.retrieval.results import Hit, Result, load_results
+from soundsearch.retrieval.results import Result, load_results
 from soundsearch.retrieval.searching import searching
 from soundsearch.retrieval.similarity import Example, example_of
-from soundsearch.retrieval.visibility import Viewer
+from soundsearch.retrieval.visibility import as_visitor
 from soundsearch.sources import fields, get_source
 
 MOST_TAGS = 30
@@ -45,7 +45,7 @@ def suggest_tags(sound: Any, *, request: HttpRequest | None = None, count: int =
         example = example_of(Criteria(similar_to=sound, page_size=count), request)
         assert example
         assert example.result
-        neighbours = _neighbours(example, example.result, index, Viewer(request))
+        neighbours = _neighbours(example, example.result, index, request)
     chances = _chances(example.result, neighbours, _Fit(example.query.embedding))
     own = set(map(tag_value, example.result.tags))
     likely = (tag for tag, chance in chances.items() if chance >= LEAST_CHANCE and tag not in own)
@@ -105,11 +105,19 @@ def _title_words(sound: Result) -> list[str]:
     return words.plain_words([_FILE_NAME.sub("", sound.title)])
 
 
-def _neighbours(example: Example, sound: Result, index: Index, viewer: Viewer) -> list[Result]:
+def _neighbours(
+    example: Example, sound: Result, index: Index, request: HttpRequest | None
+) -> list[Result]:
     source = get_source()
     author = source.author(sound.sound)
     others = all_of(example.others, IS_WHOLE, _not_by(author))
-    [found] = Gatherer(index, viewer).nearest(others, example.query, _CONSIDERED, _LEAST_SIMILARITY)
+    query = replace(example.query, least=_LEAST_SIMILARITY)
+
+    def nearest(own: Index) -> Ranked:
+        own.rely_on((near := own.nearest(others, query, _CONSIDERED).result()).entries)
+        return near
+
+    found = as_visitor(index, request, nearest)
     pairs = zip(found.entries.tolist(), found.items.scores.tolist(), strict=True)
     hits = [Hit(pk, None, 1 - similarity) for pk, similarity in pairs]
     kept: list[Result] = []

@@ -1,7 +1,7 @@
 """All the moments of one recording."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,25 +9,31 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classifier.search.bm25 import TextScores
-from classifier.search.terms import Terms
 from classifier.segmentation import export
 from classifier.segmentation import moments as found
 from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import labels_in
 from soundsearch.conf import options
-from soundsearch.engines import schema
-from soundsearch.engines.conditions import NOTHING, Among, Flag, Labels, Not, all_of, by
+from soundsearch.engines import pieces, relevance
+from soundsearch.engines.conditions import (
+    IS_LIKELY,
+    IS_MOMENT,
+    NOTHING,
+    Among,
+    Labels,
+    all_of,
+)
+from soundsearch.engines.plan import Hit, Scoring
 from soundsearch.labelling.moments import LOWEST_THRESHOLD, overlap
 from soundsearch.models import Analysis, Moment
-from soundsearch.retrieval import pieces
-from soundsearch.retrieval.candidates import Gatherer
 from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.descriptions import describe, is_by_class
 from soundsearch.retrieval.errors import NoSuchExample, SearchError
 from soundsearch.retrieval.matching import Words
 from soundsearch.retrieval.parsing import parse
+from soundsearch.retrieval.planning import BY_PROBABILITY
 from soundsearch.retrieval.references import locate
-from soundsearch.retrieval.relevance import Scorer
-from soundsearch.retrieval.results import Hit, Result, load_results
+from soundsearch.retrieval.results import Result, load_results
 from soundsearch.retrieval.searching import searching
 
 _MOST_MATCHES = 100
@@ -83,31 +89,25 @@ def timeline(
 
 
 def _matches(entry_id: int, text: str, request: HttpRequest | None) -> list[found.Moment]:
-    query = parse(Criteria(text).query)
-    own = all_of(Among(schema.ENTRY, np.array([entry_id])), Flag(schema.MOMENT))
+    words = Words.of(parse(Criteria(text).query))
+    own, spans = all_of(Among.of([entry_id]), IS_MOMENT), pieces.Spans({})
+    # All the moments share the recording's text, so that neither scores nor excludes any of them.
+    description = replace(describe(words), allowed=words.not_in_excluded_class)
     with searching(request) as index:
-        # The recording's text is about all of its moments, so it excludes none of them.
-        scorer, spans = (
-            Scorer(Words(Terms(query), excludes_text=False), Gatherer(index, None)),
-            pieces.Spans(),
-        )
-        if scorer.vectors and not scorer.is_by_class:
-            allowed = scorer.allowed(own, pool := scorer.gather(own, NOTHING))
-            # All the moments have the same text, which cannot tell them apart.
-            no_text = TextScores.of_relevance(np.zeros(len(pool.ranked.items)))
-            relevance = scorer.score(pool, text=no_text, allowed=allowed)
-            spans = pieces.joined(relevance, LONG_SECONDS)
-            heard = relevance.items[relevance.scores.by_sound]
-            wanted = all_of(heard, *map(Not, pieces.absorbed(relevance, spans)))
-            ranked = index.items.top(wanted, ((heard,),), _MOST_MATCHES)
+        if description.vectors and not is_by_class(words):
+            pool = relevance.gather(index, description, how := Scoring(own), NOTHING)
+            no_text = TextScores.of_relevance(np.zeros(len(pool.ranked)))
+            scored = relevance.score(pool, description, how, no_text)
+            spans, results = (
+                pieces.joined(scored, LONG_SECONDS),
+                scored.items[scored.scores.by_sound],
+            )
+            ranked = index.top(all_of(results, spans.listed), ((results,),), _MOST_MATCHES)
         else:
-            labels = Labels(labels_in(query.heard) if query.heard else ())
-            wanted = all_of(own, labels, Flag(schema.LIKELY))
-            ranked = index.items.top(wanted, (by(schema.PROBABILITY),), _MOST_MATCHES)
-    hits = [
-        Hit(entry_id, -pk, pieces=tuple(-piece for piece in spans.get(pk, ())))
-        for pk in ranked.items.ids.tolist()
-    ]
+            labels = Labels(labels_in(name) if (name := words.query.heard) else ())
+            ranked = index.top(all_of(own, labels, IS_LIKELY), BY_PROBABILITY, _MOST_MATCHES)
+        ids = ranked.result().items.ids.tolist()
+    hits = [Hit(entry_id, -pk, pieces=spans.pieces.get(pk, ())) for pk in ids]
     kept: list[found.Moment] = []
     for result in load_results(hits):
         moment = found.Moment(

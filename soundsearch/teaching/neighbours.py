@@ -1,11 +1,10 @@
 """After a correction, the sounds nearby that the model has got wrong in the same way."""
 
-import numpy as np
 from django.http import HttpRequest
 
 from soundsearch.engines import schema
 from soundsearch.engines.base import VectorQuery
-from soundsearch.engines.conditions import Flag, Labels, Not, Range, all_of
+from soundsearch.engines.conditions import IS_WHOLE, Labels, Not, Range, all_of
 from soundsearch.labelling import families, review
 from soundsearch.models import Correction, Entry
 from soundsearch.retrieval import SearchUnavailable
@@ -27,13 +26,12 @@ def same_mistake(correction: Correction, request: HttpRequest) -> list[Entry]:
         return []
     query = VectorQuery(own.timbre[0], own.embedding[0] if len(own.embedding) else None)
     unreviewed = Not(Range(schema.PROBABILITY, low=1))
-    wanted = all_of(Labels((correction.previous,)), unreviewed, Not(Flag(schema.MOMENT)))
+    wanted = all_of(Labels((correction.previous,)), unreviewed, IS_WHOLE)
     try:
         with searching(request) as index:
-            near = index.vectors.nearest(wanted, query, 3 * MOST)
+            near = index.nearest(wanted, query, 3 * MOST).result().items
     except SearchUnavailable:
         return []
-    near = near[near.scores >= families.ALIKE]
-    ids = near.ids[np.argsort(-near.scores)].tolist()
+    ids = near.ids[near.scores >= families.ALIKE].tolist()
     found = review.reviewable_entries(request).filter(revision=0).in_bulk(ids)
     return [found[pk] for pk in ids if pk in found][:MOST]

@@ -1,28 +1,38 @@
 """What a class would hold if it were published now, and what to ask about it next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from django.http import HttpRequest
 
 from classifier.encoder.teaching import Scorer
-from soundsearch.engines import Index, schema
+from soundsearch.engines import schema
 from soundsearch.engines.base import Ranked, VectorQuery
-from soundsearch.engines.conditions import Among, Flag, Not, Scored, all_of
-from soundsearch.models import SiteClass, packed
+from soundsearch.engines.conditions import (
+    IS_LIKELY,
+    IS_MOMENT,
+    IS_WHOLE,
+    Among,
+    Flag,
+    Not,
+    Scored,
+    all_of,
+)
+from soundsearch.engines.index import Index
+from soundsearch.engines.plan import Hit
+from soundsearch.models import Entry, SiteClass, packed
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.retrieval.filters import filters_of
-from soundsearch.retrieval.listing import Listing
-from soundsearch.retrieval.results import Hit
 from soundsearch.retrieval.searching import searching
-from soundsearch.retrieval.visibility import Viewer
+from soundsearch.retrieval.visibility import as_viewer
 from soundsearch.sources import get_source
 from soundsearch.teaching.scorers import Answers, scorer_of
 
 LEAST_ANSWERS = 5
 """With fewer, no precision is estimated."""
 _SCORED, _SHOWN = 5000, 8
-_SOUNDS = all_of(Not(Flag(schema.MOMENT)), Flag(schema.HAS_EMBEDDING))
+_SOUNDS = all_of(IS_WHOLE, Flag(schema.HAS_EMBEDDING))
 
 
 @dataclass(frozen=True)
@@ -42,16 +52,22 @@ class Preview:
 
 def preview(site_class: SiteClass, request: HttpRequest, skipped: list[int]) -> Preview:
     answers = Answers.of(site_class)
-    viewer = Viewer(request, sounds=get_source().reviewable(request))
-    with searching(request) as index:
-        scorer = scorer_of(site_class, answers, index)
-        query = VectorQuery(embedding=scorer.direction, hubness=1)
-        near = index.vectors.nearest(_SOUNDS, query, _SCORED)
-        ranked = Listing(index.items, viewer, near, ((near,),), len(near)).results()
-        is_large = len(near) >= _SCORED and near.scores.min() >= scorer.threshold
-        refused = np.array([pk for pk, is_yes in answers.entries.items() if not is_yes], np.int64)
-        moments, has_more_moments = _moments(index, viewer, query, scorer, refused)
-        counted, scale = _sample(index, viewer, query) if is_large else (ranked.items, 1.0)
+    with searching(request) as everything:
+        scorer = scorer_of(site_class, answers, everything)
+        sounds = get_source().reviewable(request)
+        work = partial(_preview, site_class, scorer, answers, skipped)
+        return as_viewer(everything, sounds, work)
+
+
+def _preview(
+    site_class: SiteClass, scorer: Scorer, answers: Answers, skipped: list[int], index: Index
+) -> Preview:
+    query = VectorQuery.of_words(scorer.direction)
+    ranked = index.nearest(_SOUNDS, query, _SCORED).result()
+    index.rely_on(ranked.entries)
+    is_large = len(ranked) == _SCORED and ranked.items.scores[-1] >= scorer.threshold
+    moments, has_more_moments = _moments(index, replace(query, least=scorer.threshold), answers)
+    counted, scale = _sample(index, query) if is_large else (ranked.items, 1.0)
     # A whole sound's id is its entry's.
     is_open = ~np.isin(counted.ids, list(answers.entries))
     members = counted.scores[is_open & (counted.scores >= scorer.threshold)]
@@ -59,7 +75,7 @@ def preview(site_class: SiteClass, request: HttpRequest, skipped: list[int]) -> 
     size, precision = scale * len(members) + confirmed, None
     if len(answers.entries) >= LEAST_ANSWERS and size:
         precision = (scale * scorer.probabilities(members).sum() + confirmed) / size
-    is_listed = (ranked.items.scores >= scorer.threshold) & ~np.isin(ranked.entries, refused)
+    is_listed = (ranked.items.scores >= scorer.threshold) & ~answers.refused.has(ranked.entries)
     return Preview(
         scorer,
         answers,
@@ -75,17 +91,13 @@ def preview(site_class: SiteClass, request: HttpRequest, skipped: list[int]) -> 
     )
 
 
-def _moments(
-    index: Index, viewer: Viewer, query: VectorQuery, scorer: Scorer, refused: np.ndarray
-) -> tuple[list[Hit], bool]:
+def _moments(index: Index, query: VectorQuery, answers: Answers) -> tuple[list[Hit], bool]:
     """Those that a search would list, the surest first, and whether there are yet more."""
-    usual = filters_of(Criteria(), None).values()
-    wanted = all_of(Flag(schema.MOMENT), Flag(schema.LIKELY), Not(Among(schema.ENTRY, refused)))
-    near = index.vectors.nearest(all_of(wanted, *usual), query, _SCORED)
-    near = near[near.scores >= scorer.threshold]
-    listed = Listing(index.items, viewer, near, ((near,),), max(len(near), 1)).results()
+    wanted = all_of(IS_MOMENT, IS_LIKELY, Not(answers.refused), filters_of(Criteria()).without())
+    near = index.nearest(wanted, query, _SCORED).result().items
+    listed = index.listed(near, ((near,),), max(len(near), 1))
     pairs = zip(listed.entries.tolist(), listed.items.ids.tolist(), strict=True)
-    return [Hit(entry, -pk) for entry, pk in pairs], len(near) >= _SCORED
+    return [Hit(entry, -pk) for entry, pk in pairs], len(near) == _SCORED
 
 
 def _question(open_: Ranked, scorer: Scorer, answers: Answers) -> Hit | None:
@@ -98,9 +110,10 @@ def _question(open_: Ranked, scorer: Scorer, answers: Answers) -> Hit | None:
     return Hit(int(open_.entries[place]))
 
 
-def _sample(index: Index, viewer: Viewer, query: VectorQuery) -> tuple[Scored, float]:
+def _sample(index: Index, query: VectorQuery) -> tuple[Scored, float]:
     """Sounds from all over the library, and how many each stands for."""
-    bucket = index.items.count(_SOUNDS, _SCORED)
-    seen = Among(schema.SOUND, bucket.sample[viewer.sees(bucket.sample)])
-    sample = index.vectors.nearest(all_of(seen, _SOUNDS), query, _SCORED)
-    return sample, bucket.count / len(bucket.sample)
+    count = index.count(_SOUNDS).result().total.value
+    last = Entry.objects.values_list("pk", flat=True).last() or 0
+    drawn = Among.of(np.flatnonzero(np.random.default_rng(0).random(last + 1) < _SCORED / count))
+    sample = index.nearest(all_of(drawn, _SOUNDS), query, 2 * _SCORED).result().items
+    return sample, count / max(len(sample), 1)

@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.utils.formats import date_format, number_format
 from django.utils.translation import gettext as _
 
+from soundsearch.engines.index import Count
 from soundsearch.retrieval import Result, excerpts
-from soundsearch.retrieval.counting import Count
 from soundsearch.sources import fields
 from soundsearch.text.vocabulary import CLASSES, SoundClass
 from soundsearch.views.links import Links, search_url

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from classifier.taxonomy import KINDS, MATERIALS, OTHER
+from soundsearch.engines.index import Count
 from soundsearch.retrieval import Page
-from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.parsing import parse
 from soundsearch.text.vocabulary import CLASSES, SoundClass
 from soundsearch.views.links import Links

@@ -8,11 +8,11 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from soundsearch.conf import options
+from soundsearch.engines.index import Count
 from soundsearch.retrieval import Page
-from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.criteria import field_parameters, sort_fields
+from soundsearch.retrieval.planning import FACET_VALUES
 from soundsearch.retrieval.results import load_results
-from soundsearch.retrieval.searching import FACET_VALUES
 from soundsearch.sources import fields, get_source
 from soundsearch.text.vocabulary import CLASSES
 from soundsearch.views.links import Links

@@ -8,7 +8,8 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from soundsearch.retrieval.forms import RepeatedField, SearchForm
+from soundsearch.retrieval.forms import SearchForm
+from soundsearch.retrieval.parameters import Repeated
 from soundsearch.retrieval.parsing import parse
 
 EXAMPLE_PARAMETERS = ("similar_to", "example", "more", "less")
@@ -49,7 +50,7 @@ class Links:
         for name, field in fields.items():
             values = list(dict.fromkeys(filter(None, current.getlist(name))))
             if values:
-                self.current[name] = values if isinstance(field, RepeatedField) else values[-1:]
+                self.current[name] = values if isinstance(field, Repeated) else values[-1:]
 
     @cached_property
     def _path(self) -> str:

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_safe
 
 from classifier.search.query import Mode
 from soundsearch.conf import options
+from soundsearch.engines.index import Count
 from soundsearch.models.encoder import local_encoder
 from soundsearch.retrieval import NotAnalysed, Page, SearchError, search, suggest
-from soundsearch.retrieval.counting import Count
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, facet_fields, field_parameters
 from soundsearch.retrieval.forms import SearchForm
 from soundsearch.sources import fields

@@ -10,10 +10,12 @@ from classifier.taxonomy import CLASS_NAMES
 from soundsearch import relabel
 from soundsearch.engines import conditions as c
 from soundsearch.engines import follower, open_index, schema
+from soundsearch.engines.base import Facet
 from tests import oracle
 
 WORDS = ["door", "dog", "oak", "rain", "old"]
 LABELS = ["impact", "drip", "wind", "music"]
+CLASSES, TAGS = Facet(schema.LABEL), Facet(schema.TAG, 9)
 
 
 def add(library, draw):
@@ -46,7 +48,7 @@ def condition(draw, items, depth=2):
         c.Range(schema.DURATION, *draw.choice([(2, 8), (8, np.inf), (-np.inf, 2)])),
         c.Flag(draw.choice([schema.MOMENT, schema.LIKELY])),
         c.Labels(tuple(draw.sample(LABELS, 2))),
-        c.Among(schema.ENTRY, np.unique([item["entry"] for item in some])),
+        c.Among.of([item["entry"] for item in some]),
         c.Scored(np.array([item["id"] for item in some]), np.arange(8) / 4),
     ]
     if not depth or draw.random() < 0.25:
@@ -71,16 +73,22 @@ def check(draw, rounds=30):
         searcher = open_index(patient=True).items
         wanted, keys, size = condition(draw, items), order(draw, items), draw.choice([3, 200])
         found = [item for item in items if oracle.matches(item, wanted)]
-        listed, by_id = searcher.top(wanted, keys, size).items, {i["id"]: i for i in found}
-        assert listed.ids.tolist() == oracle.top(found, keys)[:size]
-        first = [sum(oracle.worth(by_id[pk], p) for p in keys[0]) for pk in listed.ids if keys]
-        assert not keys or listed.scores.tolist() == first
-        assert searcher.has_more(wanted, 20) == (len(found) > 20)
-        assert searcher.count(wanted, 0).count == oracle.count(found)
-        assert counts(searcher.classes(wanted, 0)) == oracle.by_class(found, CLASS_NAMES)
-        assert counts(searcher.buckets(wanted, "tag", 9, 0)) == oracle.by_value(found, "tag")
-        sounds, size = searcher.sounds(wanted, 10), len({item["entry"] for item in found})
-        assert (sounds is None) if size > 10 else (len(sounds) == size)
+        mark, by_id = condition(draw, items, 1), {item["id"]: item for item in found}
+        ranked = searcher.top(wanted, keys, size, marks=[mark]).result()
+        ids = ranked.items.ids.tolist()
+        assert ids == oracle.top(found, keys)[:size]
+        first = [sum(oracle.worth(by_id[pk], part) for part in keys[0]) for pk in ids if keys]
+        assert not keys or ranked.items.scores.tolist() == first
+        assert ranked.marks[:, 0].tolist() == [oracle.matches(by_id[pk], mark) for pk in ids]
+        assert searcher.size(wanted, 20).result() == min(len(found), 20)
+        counted = searcher.count(wanted, [CLASSES, TAGS], exact=True).result()
+        assert counted.total.count == oracle.count(found)
+        assert counts(counted.facets[CLASSES]) == oracle.by_class(found, CLASS_NAMES)
+        assert counts(counted.facets[TAGS]) == oracle.by_value(found, "tag")
+        for tag, bucket in counted.facets[TAGS].items():
+            assert bucket.witness in {item["entry"] for item in found if tag in item["tag"]}
+        entries, every = searcher.entries(wanted, 10).result(), {item["entry"] for item in found}
+        assert len(set(entries.tolist()) & every) == len(entries) == min(len(every), 11)
 
 
 def counts(buckets):
@@ -107,24 +115,24 @@ def test_it_answers_as_brute_force_does_when_new_when_changed_and_when_rebuilt(l
     check(draw)
 
 
-def test_a_count_of_part_of_the_matches_is_scaled_up(library, monkeypatch):
+def test_many_matches_are_estimated_and_a_rare_class_is_exact(library, monkeypatch):
     for number in range(90):
         library.add("Door", "wind" if number % 3 else "impact", tags=["oak"])
-    searcher = open_index(patient=True).items
-    monkeypatch.setattr(f"{type(searcher).__module__}.COUNTED", 40)
-    classes, tags = searcher.classes(c.EVERYTHING, 4), searcher.buckets(c.EVERYTHING, "tag", 5, 4)
-    counted = [classes["impact"].count, classes["wind"].count, tags["oak"].count]
-    assert counted == pytest.approx([30, 60, 90], abs=10)
-    impacts = searcher.sounds(c.Labels(("impact",)), 30)
-    assert len(set(classes["impact"].sample) & set(impacts)) == 4
+    library.add("Door", "drip")
+    monkeypatch.setattr("soundsearch.engines.embedded.counting.SAMPLE", 30)
+    monkeypatch.setattr("soundsearch.engines.embedded.counting.RARE", 3)
+    found = open_index(patient=True).items.count(c.EVERYTHING, [CLASSES, TAGS]).result()
+    classes, tags = counts(found.facets[CLASSES]), counts(found.facets[TAGS])
+    assert [classes["impact"], classes["wind"], tags["oak"]] == pytest.approx([30, 60, 90], abs=10)
+    assert (found.total.count, classes["drip"]) == (91, 1)
 
 
-def test_words_are_completed_and_corrected_by_frequency(library):
+def test_words_are_found_by_their_start_and_by_their_spelling(library):
     for title in ("rain", "rain roof", "rail", "train", "a.b*"):
         library.add(title)
-    searcher = open_index(patient=True).items
-    assert list(searcher.completions(c.EVERYTHING, "rai", 5, 3)) == ["rain", "rail"]
-    assert list(searcher.completions(c.Has(schema.WORDS, ("roof",)), "ra", 5, 3)) == ["rain"]
-    assert not searcher.completions(c.EVERYTHING, '.*"<@', 5, 3)
-    assert searcher.near_words("raim", 1) == ["rain", "rail"]
+    searcher, begun = open_index(patient=True).items, Facet(schema.WORDS, 5, start="rai")
+    assert sorted(searcher.words_from("rai").result()) == ["rail", "rain"]
+    assert list(searcher.count(c.EVERYTHING, [begun]).result().facets[begun]) == ["rain", "rail"]
+    assert not searcher.words_from('.*"<@').result()
+    assert sorted(searcher.near_words("raim", 1)) == ["rail", "rain"]
     assert searcher.near_words("rian", 1) == ["rain"]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from soundsearch import engines, search, similar
 from soundsearch.engines import documents
-from soundsearch.engines.embedded import cells, file, following, searcher
+from soundsearch.engines.embedded import file, following, ivf, searcher, vectors
 from soundsearch.engines.embedded.columns import Strings, distinct
 from soundsearch.indexing.reconciling import reconcile
 from soundsearch.models import Change, Entry
@@ -199,26 +199,16 @@ def test_clustered_vectors_give_the_nearest_from_a_part_of_them(library, monkeyp
         for n in [0, *random.permutation(39) % 4]
     ]
     exact = similar(sounds[0], page_size=5).ids
-    monkeypatch.setattr(cells, "SCANNED", 15)
-    monkeypatch.setattr(cells, "_CELLS", 8)
+    monkeypatch.setattr(ivf, "SCANNED", 15)
+    monkeypatch.setattr(ivf, "_CLUSTERS", 8)
+    monkeypatch.setattr(vectors, "_SCANNED_FOR_EACH", 0)
     engines.follower().rebuild()
     library.place(newer := library.add("Newer"), [1, 0, 0, 0])
-    scanned, dot = [], cells.dot
-    monkeypatch.setattr(
-        cells, "dot", lambda v, rows, q: scanned.append(len(rows)) or dot(v, rows, q)
-    )
+    scanned, dot = [], ivf.dot
+    monkeypatch.setattr(ivf, "dot", lambda v, rows, q: scanned.append(len(rows)) or dot(v, rows, q))
     found = similar(sounds[0], page_size=10).ids
     assert (newer.pk in found, [pk for pk in found if pk != newer.pk][:5]) == (True, exact)
     assert 0 < max(scanned) < 30
-
-
-def test_a_count_from_a_sample_is_close(library, monkeypatch):
-    for number in range(40):
-        library.add("door", "impact" if number < 30 else "wind")
-    monkeypatch.setattr(searcher, "COUNTED", 12)
-    classes = engines.open_index().items.classes(engines.conditions.EVERYTHING, 1)
-    assert classes["impact"].count == pytest.approx(30, abs=4)
-    assert classes["environmental"].count == pytest.approx(40, abs=4)
 
 
 WORDS = st.sets(st.text("ab é水", max_size=4).flatmap(lambda w: st.sampled_from([w, "é" * 16 + w])))

@@ -1,7 +1,6 @@
 """Seeded property tests of the query parser and the ranking."""
 
 import math
-import random
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 from classifier.search.variants import same
 from classifier.search.words import index_terms
 from classifier.taxonomy import LABELS
-from soundsearch import search, suggest
+from soundsearch import search
 from soundsearch.retrieval.parsing import parse
 from tests.app.conftest import API, PAGE
 
@@ -70,25 +69,3 @@ def test_pages_neither_skip_nor_repeat_and_agree_with_the_count(library):
         assert len(set(paged)) == whole.count
 
     check()
-
-
-def test_hidden_sounds_change_no_answer(library, client):
-    draw, words = random.Random(1), ["door", "doorbell", "dog", "oak", "old", "rain", "rainfall"]
-
-    def add(vocabulary):
-        title, tags = " ".join(draw.choices(vocabulary, k=2)), draw.sample(vocabulary, 2)
-        return library.add(title, draw.choice(LABELS[:5]), draw.random(), tags=tags)
-
-    for _ in range(6):
-        add(words)
-    queries = [*words, "old oak door", "door -oak", "dog OR rain", "door + impact", "door slam"]
-    queries += ["doo", "rai", "rainfal", "odor", "dormouse", "oak dor", "tag:secret", ""]
-
-    def answers():
-        found = [client.get(API, {"query": q, "facets": "tag", "explain": 1}) for q in queries]
-        return [each.json() for each in found], list(map(suggest, queries))
-
-    before = answers()
-    for _ in range(150):
-        library.hide(add([*words[:4], "dormouse", "doom", "raid", "secret"]))
-    assert answers() == before

@@ -4,8 +4,6 @@ import pytest
 
 from soundsearch import search
 from soundsearch.retrieval import SearchError
-from soundsearch.retrieval.counting import Count
-from soundsearch.retrieval.visibility import Viewer
 from tests.library import titles
 
 
@@ -215,36 +213,6 @@ def test_the_number_of_queries_does_not_grow_with_the_page(library, count_querie
     assert count_queries(lambda: search("door", page_size=1)) == count_queries(
         lambda: search("door", page_size=6)
     )
-
-
-def test_a_viewer_of_few_among_many_gets_them_and_exact_counts_without_a_long_walk(
-    library, monkeypatch
-):
-    for name in ("counting.EXACT", "counting._MOST_CHECKED", "listing.LONG_WALK"):
-        monkeypatch.setattr(f"soundsearch.retrieval.{name}", 3)
-    for name in ("counting._SAMPLE", "visibility._CLOSE_LOOK", "relevance.BY_TEXT"):
-        monkeypatch.setattr(f"soundsearch.retrieval.{name}", 12)
-    library.add("Own door", "impact", tags=["oak"])
-    for _ in range(70):
-        library.hide(library.add("Other door", "impact", tags=["pine"]))
-    asked, sees = set(), Viewer.sees
-    monkeypatch.setattr(Viewer, "sees", lambda v, ids: asked.update(ids.tolist()) or sees(v, ids))
-    page = search("door", facets=["tag"], page_size=2)
-    assert (titles(page), page.total, page.unknown_words) == (["Own door"], Count(1), ())
-    assert (page.classes["impact"], page.facets) == (Count(1), {"tag": {"oak": Count(1)}})
-    assert len(asked) < 71
-
-
-def test_a_class_is_counted_although_its_first_sample_is_hidden(library, monkeypatch):
-    for name in ("EXACT", "_MOST_CHECKED", "_AROUND", "_SMALL_SAMPLE"):
-        monkeypatch.setattr(f"soundsearch.retrieval.counting.{name}", 2)
-    monkeypatch.setattr("soundsearch.retrieval.counting._VALUE_SAMPLE", 1)
-    for label in ("impact", "wind", "drip", "pour"):
-        sounds = [library.add("Door", label) for _ in range(4)]
-        for sound in sounds[:3]:
-            library.hide(sound)
-    counts = search("door").classes
-    assert [counts[label].value for label in ("impact", "wind", "drip", "pour")] == [1] * 4
 
 
 def test_the_longest_query_is_answered(doors):

@@ -84,8 +84,7 @@ def test_a_page_deeper_than_one_graph_scan_is_empty_and_no_error(sounds, monkeyp
 
 
 def test_a_large_library_pages_on_past_a_rough_count(library, monkeypatch, visit):
-    for limit in ("EXACT", "_MOST_CHECKED", "_SMALL_SAMPLE"):
-        monkeypatch.setattr(f"soundsearch.retrieval.counting.{limit}", 0)
+    monkeypatch.setattr("soundsearch.engines.index.EXACT", 0)
     example = library.add("example", vector=[1, 0])
     for number in range(9):
         library.add(str(number), vector=[1, number])

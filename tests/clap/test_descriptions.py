@@ -96,7 +96,7 @@ def test_a_code_in_a_title_beats_a_guess_by_sound(farm, upload):
 
 
 def test_hidden_sounds_and_those_outside_within_have_no_say(library, farm, upload, monkeypatch):
-    monkeypatch.setattr("soundsearch.retrieval.relevance.BY_SOUND", 10)
+    monkeypatch.setattr("soundsearch.engines.relevance.BY_SOUND", 10)
 
     def scores(**filters):
         page = search("dog barking", explain=True, **filters)

@@ -14,6 +14,8 @@ def node():
 
 
 @pytest.fixture(autouse=True)
-def on_the_cluster(library, configure, node):
+def on_the_cluster(library, configure, node, monkeypatch):
+    # No worker runs here, so each search brings the cluster up to date by itself.
+    monkeypatch.setattr("soundsearch.engines.opensearch.following.LAG_SECONDS", 0)
     configure(SEARCH_ENGINE=node.url, VECTOR_BACKEND="pgvector")
     pgvector.build()

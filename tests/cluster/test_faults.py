@@ -64,7 +64,7 @@ def test_a_refused_document_is_reported_and_sent_again(library, client, monkeypa
     documents = mapping.documents_of
     with monkeypatch.context() as patch:
         patch.setattr(
-            mapping, "documents_of", lambda b: (d | {"shuffle": "x"} for d in documents(b))
+            mapping, "documents_of", lambda b: (d | {"duration": "x"} for d in documents(b))
         )
         with pytest.raises(SearchUnavailable, match="cannot be written"):
             search("door")
@@ -82,7 +82,7 @@ def test_failed_builds_do_not_pile_up(library, monkeypatch):
     follower().rebuild()
     before = indexes()
     with monkeypatch.context() as patch:
-        patch.setattr(mapping, "documents_of", lambda _: [{"id": 1, "entry": 1, "shuffle": "x"}])
+        patch.setattr(mapping, "documents_of", lambda _: [{"id": 1, "entry": 1, "duration": "x"}])
         for _ in range(2):
             with pytest.raises(CommandError, match="refused"):
                 call_command("soundsearch_vectors")
@@ -131,7 +131,9 @@ def test_what_is_rolled_back_never_reaches_the_cluster(library):
 def test_a_list_longer_than_the_window_is_fetched_in_parts(library, monkeypatch):
     monkeypatch.setattr(mapping, "WINDOW", 2)
     ids = [library.entry(library.add("Door")).pk for _ in range(5)]
-    assert open_index(patient=True).items.top(EVERYTHING, (), 9).entries.tolist() == ids[::-1]
+    assert (
+        open_index(patient=True).items.top(EVERYTHING, (), 9).result().entries.tolist() == ids[::-1]
+    )
 
 
 def test_a_query_of_as_many_words_as_fit_is_answered(library):

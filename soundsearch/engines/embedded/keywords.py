@@ -93,7 +93,7 @@ class Keywords:
             if (code := self.strings.find(value)) is None:
                 return _NO_ROWS
             codes.append(code)
-        rarest = int(np.argmin(self.frequencies(np.array(codes), later=False)))
+        rarest = int(np.argmin(self.frequencies(np.array(codes))))
         starts = self._positions(np.array([codes[rarest]])) - rarest
         starts = starts[(starts >= 0) & (starts + len(codes) <= self.tokens.length)]
         for offset, code in enumerate(codes):
@@ -101,22 +101,10 @@ class Keywords:
         owners = self.owners.values
         return owners[starts[owners[starts] == owners[starts + len(codes) - 1]]]
 
-    def frequencies(self, codes: np.ndarray, *, later: bool = True) -> np.ndarray:
-        """How often each occurs, in rows that have since been replaced too."""
+    def frequencies(self, codes: np.ndarray) -> np.ndarray:
+        """How often each occurred when the index was last compacted."""
         first, last = self.sealed["first"], self.strings.sorted
-        counts = first[np.minimum(codes + 1, last)] - first[np.minimum(codes, last)]
-        if later and len(self._later):
-            counts += np.bincount(self._later, minlength=self.strings.size)[codes]
-        return counts
-
-    def some_rows_with(self, code: int, count: int) -> np.ndarray:
-        """The newest, and others spread over the rest. It takes no longer for a common string."""
-        if not count:
-            return _NO_ROWS
-        first, last = self.sealed["first"][np.minimum([code, code + 1], self.strings.sorted)]
-        earlier = self.sealed["positions"][first : last : max((last - first) // count, 1)][:count]
-        later = np.flatnonzero(self._later == code)[-count:] + len(self.sealed["positions"])
-        return self.owners.values[np.concatenate([earlier, later])]
+        return first[np.minimum(codes + 1, last)] - first[np.minimum(codes, last)]
 
     def values_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The codes that these rows hold, and the index in `rows` of each one's owner."""

@@ -1,7 +1,7 @@
 """Find the rows of a table that meet a condition. Each answer is kept for the request."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -29,12 +29,15 @@ from soundsearch.engines.embedded.table import Table
 Rows = np.ndarray | slice
 _ALL_ROWS = slice(None)
 _NO_ROWS = np.zeros(0, int)
+_SPARSE = 20
+"""A set is sparse if it has at most one row in this many."""
 
 
 class Matcher:
     def __init__(self, table: Table) -> None:
         self.table = table
         self._known: dict[tuple[str, Condition], np.ndarray] = {}
+        self._is_keywords = cache(_is_keywords)
         self._owners: tuple[Rows, np.ndarray] = _ALL_ROWS, table["owner"]
 
     def rows(self, condition: Condition) -> np.ndarray:
@@ -69,7 +72,7 @@ class Matcher:
 
     def is_empty(self, condition: Condition) -> bool:
         """True only if that is quick to see."""
-        return _is_keywords(condition) and not len(self._entry_rows(condition))
+        return self._is_keywords(condition) and not len(self._entry_rows(condition))
 
     def scores(self, items: Scored, rows: np.ndarray) -> np.ndarray:
         """The score of each of these sorted rows, or 0."""
@@ -99,24 +102,23 @@ class Matcher:
 
     def _find(self, condition: Condition) -> np.ndarray:
         table = self.table
-        if _is_keywords(condition):
+        if self._is_keywords(condition):
             entries = distinct(len(table.alive), self._entry_rows(condition))
             return self.items_of(where(table.alive.take(entries), entries)[0])
         if isinstance(condition, Among):
-            is_listed = is_among(table[condition.field], condition.ids)
-            return self.items_of(np.flatnonzero(is_listed & table.alive))
+            return self.items_of(np.flatnonzero(condition.has(table[schema.ENTRY]) & table.alive))
         if isinstance(condition, Scored):
             rows = self.rows_of(condition)
             return np.sort(rows[rows >= 0])
-        if isinstance(condition, AnyOf) and _is_sparse(condition):
+        if isinstance(condition, AnyOf) and self._is_sparse(condition):
             found = [rows for rows in map(self.rows, condition.parts) if len(rows)]
             if len(found) == 1:
                 return found[0]
             return distinct(len(table.alive_items), np.concatenate([_NO_ROWS, *found]))
-        if isinstance(condition, All) and _is_sparse(condition):
+        if isinstance(condition, All) and self._is_sparse(condition):
             # The sets of one search differ in their filters, and share what they start from.
-            sparse = sorted(filter(_is_sparse, condition.parts), key=_breadth)
-            words = [part for part in sparse if _is_keywords(part) and not _is_facet(part)]
+            sparse = sorted(filter(self._is_sparse, condition.parts), key=_breadth)
+            words = [part for part in sparse if self._is_keywords(part) and not _is_facet(part)]
             used = sparse[:1] if sparse[0] not in words else words
             first, rest = all_of(*used), [part for part in condition.parts if part not in used]
             passes = [self._once("among", All((first, part)), self._passes) for part in rest]
@@ -124,6 +126,18 @@ class Matcher:
                 _combined(np.logical_and, passes, len(self.rows(first))), self.rows(first)
             )[0]
         return np.flatnonzero(self.test(condition, _ALL_ROWS) & table.alive_items)
+
+    def _is_sparse(self, condition: Condition) -> bool:
+        """Whether listing its matches first is quicker than testing everything on every row."""
+        if self._is_keywords(condition):
+            return True
+        if isinstance(condition, All | AnyOf):
+            return (any if isinstance(condition, All) else all)(
+                map(self._is_sparse, condition.parts)
+            )
+        if isinstance(condition, Among):
+            return condition.size <= len(self.table.alive) // _SPARSE
+        return isinstance(condition, Scored | Labels)
 
     def _passes(self, pair: All) -> np.ndarray:
         first, part = pair.parts
@@ -133,7 +147,7 @@ class Matcher:
 
     def _test(self, condition: Condition, rows: Rows) -> np.ndarray:
         table = self.table
-        if _is_keywords(condition):
+        if self._is_keywords(condition):
             if rows is _ALL_ROWS:
                 return mask_of(len(table.alive_items), self.rows(condition))
             if isinstance(condition, Has) and _is_facet(condition):
@@ -151,12 +165,12 @@ class Matcher:
             case Flag(name):
                 return _at(table[name], rows)
             case Labels(labels):
-                own = _at(table["label"], rows)
+                own = _at(table[schema.LABEL], rows)
                 return is_among(own, np.array([LABEL_CODES[label] for label in labels], np.uint8))
-            case Among() if rows is _ALL_ROWS:
-                return mask_of(len(table.alive_items), self.rows(condition))
-            case Among(field, ids):
-                return is_among(self.numbers(field, rows), ids)
+            case Among() if isinstance(rows, slice) or len(rows) > len(table.alive) // _SPARSE:
+                return _at(table.items_among(condition), rows)
+            case Among():
+                return condition.has(self.numbers(schema.ENTRY, rows))
             case Has(field, values):
                 members = table.keywords[field].rows_with(table.keywords[field].codes(values))
                 return _at(mask_of(len(table.alive_items), members), rows)
@@ -196,7 +210,6 @@ class Matcher:
         return rows
 
 
-@lru_cache(maxsize=256)
 def _is_keywords(condition: Condition) -> bool:
     """Whether the inverted indexes of whole sounds can answer it by themselves."""
     if isinstance(condition, All | AnyOf):
@@ -214,14 +227,6 @@ def _breadth(condition: Condition) -> int:
     if isinstance(condition, Scored | Among):
         return 0
     return 3 if _is_facet(condition) else 2 if isinstance(condition, Labels) else 1
-
-
-@lru_cache(maxsize=256)
-def _is_sparse(condition: Condition) -> bool:
-    """Whether listing its matches first is quicker than testing everything on every row."""
-    if isinstance(condition, All | AnyOf):
-        return (any if isinstance(condition, All) else all)(map(_is_sparse, condition.parts))
-    return isinstance(condition, Scored | Among | Labels) or _is_keywords(condition)
 
 
 def _at(values: np.ndarray, rows: Rows) -> np.ndarray:

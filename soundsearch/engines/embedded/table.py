@@ -1,17 +1,21 @@
 """One state of the index. A change gives a new state, and only download counts change in place."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from classifier.models.similarity import DIMENSIONS
 from soundsearch.conf import options
 from soundsearch.engines import documents, schema
+from soundsearch.engines.base import Ranked
+from soundsearch.engines.conditions import Among, Scored
 from soundsearch.engines.cursor import Cursor, News
 from soundsearch.engines.documents import Batch
-from soundsearch.engines.embedded import cells
+from soundsearch.engines.embedded import ivf
 from soundsearch.engines.embedded.columns import Column, is_among
 from soundsearch.engines.embedded.keywords import Keywords
 
@@ -36,7 +40,7 @@ class Table:
     """The last change that it had when it was compacted."""
     is_intact: Callable[[], bool] = field(default=lambda: True)
     """False once the file that it maps has been written to, after which reading it may kill."""
-    cell_lists: dict[str, cells.Lists] = field(default_factory=dict)
+    inverted_lists: dict[str, ivf.Lists] = field(default_factory=dict)
     """Made on first need, and shared by all the states between two compactions."""
 
     @classmethod
@@ -60,14 +64,32 @@ class Table:
     def alive_items(self) -> np.ndarray:
         return self.alive[self["owner"]]
 
-    def embedding_cells(self) -> cells.Lists:
-        if "embedding" not in self.cell_lists:
+    @cached_property
+    def _item_masks(self) -> MutableMapping[Among, np.ndarray]:
+        return WeakKeyDictionary()
+
+    def items_among(self, entries: Among) -> np.ndarray:
+        """A mask of all rows. It is kept, since most searches ask about the same visible sounds."""
+        if (mask := self._item_masks.get(entries)) is None:
+            mask = self._item_masks[entries] = entries.has(self[schema.ENTRY]).take(self["owner"])
+        return mask
+
+    def ranked(self, rows: np.ndarray, scores: np.ndarray) -> Ranked:
+        entries = self[schema.ENTRY].take(self["owner"].take(rows))
+        return Ranked.of(Scored(self[schema.ID].take(rows), scores, rows), entries)
+
+    def embedding_lists(self) -> ivf.Lists:
+        if "embedding" not in self.inverted_lists:
             count = int(self["end_item"][self.sealed - 1]) if self.sealed else 0
             rows = np.flatnonzero(self[schema.HAS_EMBEDDING][:count])
-            self.cell_lists["embedding"] = cells.Lists.of(
-                rows, self["embedding_cell"], self["hubness"], len(self.centres["embedding"]), count
+            self.inverted_lists["embedding"] = ivf.Lists.of(
+                rows,
+                self["embedding_cluster"],
+                self["hubness"],
+                len(self.centres["embedding"]),
+                count,
             )
-        return self.cell_lists["embedding"]
+        return self.inverted_lists["embedding"]
 
     @cached_property
     def is_all_embedded(self) -> bool:
@@ -79,9 +101,11 @@ class Table:
         return len(self.alive) - int(np.count_nonzero(self.alive[: self.sealed]))
 
     def updated(self, news: News) -> "Table":
-        table, changed = replace(self, cursor=news.cursor), news.entry_ids
-        if changed:
-            table = replace(table, alive=self.alive & ~self._rows_of(changed))
+        if changed := news.entry_ids:
+            table = replace(self, cursor=news.cursor, alive=self.alive & ~self._rows_of(changed))
+        else:  # Unlike `replace`, a copy keeps the cached masks.
+            table = copy(self)
+            object.__setattr__(table, "cursor", news.cursor)
         for start in range(0, len(changed), documents.BATCH):
             table = table.extended(documents.batch_of(changed[start : start + documents.BATCH]))
         if counts := news.counted_ids and documents.downloads_of(news.counted_ids):
@@ -115,9 +139,9 @@ class Table:
         centres, trained_on = dict(self.centres), dict(self.trained_on)
         for space, flag in SPACES.items():
             rows = np.flatnonzero(of_items[flag])
-            if space in of_items and len(rows) > max(cells.SCANNED, 2 * trained_on[space]):
-                centres[space] = cells.fit_centres(of_items[space], rows)
-                of_items[f"{space}_cell"] = cells.nearest_centres(of_items[space], centres[space])
+            if space in of_items and len(rows) > max(ivf.SCANNED, 2 * trained_on[space]):
+                centres[space] = ivf.fit_centres(of_items[space], rows)
+                of_items[f"{space}_cluster"] = ivf.nearest_centres(of_items[space], centres[space])
                 trained_on[space] = len(rows)
         keywords = {
             name: each.compacted(self.alive_items if name == schema.CLASS else self.alive)
@@ -144,8 +168,8 @@ def _arrays(
     for space in SPACES:
         vectors = of_items.pop(space)
         if options().VECTOR_BACKEND != "pgvector":
-            of_items[space] = cells.quantised(vectors)
-            of_items[f"{space}_cell"] = cells.nearest_centres(vectors, centres[space])
+            of_items[space] = ivf.quantised(vectors)
+            of_items[f"{space}_cluster"] = ivf.nearest_centres(vectors, centres[space])
     bounds = _item_bounds(of_items["owner"], len(batch.entry_ids), first_item)
     return batch.of_entries | bounds, of_items
 

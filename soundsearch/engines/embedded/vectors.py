@@ -2,63 +2,74 @@
 
 import numpy as np
 
-from classifier.models.similarity import DIMENSIONS, TIMBRE_SHARE
+from classifier.encoder.embeddings import Embeddings
+from classifier.models.similarity import TIMBRE_SHARE
 from soundsearch.engines import schema
-from soundsearch.engines.base import VectorIndex, VectorQuery
+from soundsearch.engines.base import Pending, Ranked, VectorIndex, VectorQuery, most_similar
 from soundsearch.engines.conditions import EVERYTHING, NOTHING, Condition, Flag, Not, Scored, all_of
-from soundsearch.engines.embedded import cells
+from soundsearch.engines.embedded import ivf
 from soundsearch.engines.embedded.searcher import EmbeddedSearcher
 from soundsearch.engines.embedded.table import SPACES
+
+_SCANNED_FOR_EACH = 6
+"""A search for many neighbours reads this many vectors for each."""
 
 
 class EmbeddedVectors(VectorIndex):
     def __init__(self, searcher: EmbeddedSearcher) -> None:
         self._table, self._matcher = searcher.table, searcher.matcher
 
-    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Scored:
-        embedded, parts = Flag(schema.HAS_EMBEDDING), []
-        if query.embedding is not None:
-            parts.append(self._candidates(condition, "embedding", query))
-            condition = NOTHING if self._table.is_all_embedded else all_of(condition, Not(embedded))
-        if query.timbre is not None:
-            parts.append(self._candidates(condition, "timbre", query))
-        rows = np.concatenate(parts)
-        return Scored(self._table[schema.ID][rows], self._scores(rows, query), rows).best(count)
+    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Pending[Ranked]:
+        return Pending(lambda: self._nearest(condition, query, count))
 
-    def places(self, items: Scored) -> np.ndarray:
+    def embeddings(self, items: Scored) -> Embeddings:
         rows = self._matcher.rows_of(items)
-        places = np.empty((len(rows), DIMENSIONS + 1), np.float32)
-        np.divide(
-            self._table["embedding"].take(rows, axis=0), np.float32(cells.SCALE), places[:, :-1]
-        )
-        places[:, -1] = self._table["hubness"].take(rows)
-        return places
+        vectors = self._table["embedding"].take(rows, axis=0) / np.float32(ivf.SCALE)
+        return Embeddings(vectors, self._table["hubness"].take(rows))
 
-    def _candidates(self, condition: Condition, space: str, query: VectorQuery) -> np.ndarray:
+    def _nearest(self, condition: Condition, query: VectorQuery, count: int) -> Ranked:
+        table, scanned, parts = self._table, max(ivf.SCANNED, _SCANNED_FOR_EACH * count), []
+        if query.embedding is not None:
+            parts.append(self._candidates(condition, "embedding", query, scanned))
+            is_embedded = Flag(schema.HAS_EMBEDDING)
+            condition = NOTHING if table.is_all_embedded else all_of(condition, Not(is_embedded))
+        if query.timbre is not None:
+            parts.append(self._candidates(condition, "timbre", query, scanned))
+        rows = np.concatenate(parts)
+        scores = self._scores(rows, query)
+        if len(rows) > count:
+            is_near = scores >= np.partition(scores, -count)[-count]
+            rows, scores = rows[is_near], scores[is_near]
+        return most_similar(table.ranked(rows, scores), query, count)
+
+    def _candidates(
+        self, condition: Condition, space: str, query: VectorQuery, scanned: int
+    ) -> np.ndarray:
+        """The matches in the clusters that are nearest to the query."""
         table, centres = self._table, self._table.centres[space]
         scores, has_vector = centres @ getattr(query, space), table[SPACES[space]]
-        if len(centres) and query.hubness:
-            scores -= query.hubness * table.embedding_cells().hubness
+        if len(centres) and query.is_words:
+            scores -= table.embedding_lists().hubness
         if len(centres) and condition == EVERYTHING and space == "embedding":
-            lists = table.embedding_cells()
+            lists = table.embedding_lists()
             later = np.arange(lists.covered, len(has_vector))
-            rows = np.concatenate([lists.best(scores, cells.SCANNED), later])
+            rows = np.concatenate([lists.best(scores, scanned), later])
             return rows[table.alive_items.take(rows) & has_vector.take(rows)]
         rows = self._matcher.rows(condition)
         if not (is_held := has_vector.take(rows)).all():
             rows = rows[is_held]
-        if len(rows) <= cells.SCANNED or not len(centres):
+        if len(rows) <= scanned or not len(centres):
             return rows
-        return cells.in_best_cells(rows, table[f"{space}_cell"], scores, cells.SCANNED)
+        return ivf.in_best_clusters(rows, table[f"{space}_cluster"], scores, scanned)
 
     def _scores(self, rows: np.ndarray, query: VectorQuery) -> np.ndarray:
         table = self._table
         if query.embedding is None:
             assert query.timbre is not None
-            return cells.dot(table["timbre"], rows, query.timbre)
-        scores = cells.dot(table["embedding"], rows, query.embedding)
+            return ivf.dot(table["timbre"], rows, query.timbre)
+        scores = ivf.dot(table["embedding"], rows, query.embedding)
         if query.timbre is not None:
-            timbre = cells.dot(table["timbre"], rows, query.timbre)
+            timbre = ivf.dot(table["timbre"], rows, query.timbre)
             both = TIMBRE_SHARE * timbre + (1 - TIMBRE_SHARE) * scores
             scores = np.where(table[schema.HAS_EMBEDDING][rows], both, timbre)
-        return scores - query.hubness * table["hubness"][rows]
+        return scores - table["hubness"].take(rows) if query.is_words else scores

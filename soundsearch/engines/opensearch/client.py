@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -19,6 +19,11 @@ logger = logging.getLogger(__name__)
 
 READ_SECONDS, WRITE_SECONDS = 3, 120
 _REST_SECONDS = 3
+_HITS = ("hits.hits.sort", "hits.hits.matched_queries", "hits.total")
+_PARTS = ",".join(
+    f"responses.{part}"
+    for part in (*_HITS, "aggregations", "suggest", "error", "timed_out", "_shards.failed")
+)
 
 
 class Cluster:
@@ -33,11 +38,11 @@ class Cluster:
             retry_on_timeout=True,
             pool_maxsize=10,
         )
-        self._resting_until = 0.0
+        self._resting_until = self.failed_at = 0.0
 
     @contextmanager
     def client(self, *, is_first: bool = False) -> Iterator[OpenSearch]:
-        """If a search's first request gets no answer, others are refused for a moment."""
+        """If the check that begins a search gets no answer, other searches fail for a moment."""
         message = _("The search engine is not answering. Please try again in a minute.")
         if is_first and time.monotonic() < self._resting_until:
             raise Unavailable(message)
@@ -47,29 +52,25 @@ class Cluster:
             if "too_many_" in repr(error.args) and "clauses" in repr(error.args):
                 raise TooManyTerms from error
             logger.warning("OpenSearch failed: %.500s", error)
+            self.failed_at = time.monotonic()
             if is_first and isinstance(error, NoConnection):
                 self._resting_until = time.monotonic() + _REST_SECONDS
             raise Unavailable(message) from error
 
-    def search(self, index: str, parts: str | None = None, **body: Any) -> dict[str, Any]:
-        body = {"size": 0, "track_total_hits": False, "timeout": f"{READ_SECONDS}s", **body}
+    def search(self, index: str, bodies: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Several searches in one request."""
+        usual = {"size": 0, "track_total_hits": False, "timeout": f"{READ_SECONDS}s"}
+        lines = [line for body in bodies for line in ({"index": index}, usual | body)]
         with self.client() as client:
-            return whole(
-                client.search(
-                    index=index, body=body, allow_partial_search_results=False, filter_path=parts
-                )
-            )
-
-    def sort_values(self, index: str, **body: Any) -> list[list[Any]]:
-        """Of each hit, and nothing else of it."""
-        parts = "hits.hits.sort,timed_out,_shards.failed"
-        answer = self.search(index, parts, _source=False, stored_fields="_none_", **body)
-        return [hit["sort"] for hit in answer.get("hits", {}).get("hits", ())]
+            answers = client.msearch(body=lines, filter_path=_PARTS)["responses"]
+            return list(map(whole, answers))
 
 
 def whole(answer: dict[str, Any]) -> dict[str, Any]:
     """OpenSearch answers 200 although a shard failed or time ran out."""
-    failures = answer.get("failures") or answer.get("_shards", {}).get("failed")
+    failures = (
+        answer.get("error") or answer.get("failures") or answer.get("_shards", {}).get("failed")
+    )
     if failures or answer.get("timed_out"):
         raise OpenSearchException(f"A partial answer: {failures or 'timed out'}")
     return answer

@@ -1,14 +1,16 @@
-"""Keep the cluster in step with the database. Whichever process finds it behind writes to it."""
+"""Keep the cluster in step with the database. Workers write, or else a web process's thread."""
 
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import timedelta
 from http import HTTPStatus
 from typing import Any
 
 from django.db import connections, transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from opensearchpy import NotFoundError, OpenSearchException, helpers
 
@@ -18,10 +20,12 @@ from soundsearch.engines.base import Unavailable
 from soundsearch.engines.cursor import Cursor
 from soundsearch.engines.opensearch import mapping
 from soundsearch.engines.opensearch.client import READ_SECONDS, WRITE_SECONDS, cluster, whole
-from soundsearch.models import Entry, database
+from soundsearch.models import Change, Entry, database
 from soundsearch.sources.audio_files import short_hash
 
 WAIT_SECONDS = 2
+LAG_SECONDS = 5
+"""A web process checks the cluster this often, and writes what workers have left for this long."""
 _PLACE = "place"
 _PATIENTLY: dict[str, Any] = {"request_timeout": WRITE_SECONDS}
 
@@ -33,10 +37,16 @@ class ClusterIndex:
         self._site = f"soundsearch-{short_hash(connections[database()].settings_dict['NAME'])}"
         self.alias = f"{self._site}-{short_hash(version, mapping.VERSION)}"
         self._follower = Background(self._follow, rest=0)
+        self._checked_at = 0.0
 
     def current(self, *, patient: bool = False) -> str:
         """The name to search. For a visitor, a list that lags is better than none."""
-        if (changes := self._changes(is_first=True)) is not None and not changes:
+        now = time.monotonic()
+        if not patient and self._checked_at > max(now - LAG_SECONDS, cluster().failed_at):
+            return self.alias
+        changes = self._changes(is_first=True)
+        if changes is not None and not (changes and (patient or self._is_late())):
+            self._checked_at = now
             return self.alias
         # A run that is under way may have read the log before the latest change.
         for _run in range(2):
@@ -49,13 +59,20 @@ class ClusterIndex:
             raise Unavailable(_("The search index cannot be written. The log says why.")) from error
         if is_missing:
             raise Unavailable(_("The search index is being built. Please try again in a minute."))
+        self._checked_at = now
         return self.alias
+
+    def update(self) -> None:
+        """For a worker. It leaves a missing index to the command, or to the first search."""
+        with self._lock("write"):
+            self._replay(self.alias, self._place())
 
     def problem(self) -> str:
         """What keeps the index from being up to date, if anything does."""
         try:
             if self._changes(is_first=True) is None:
                 return _("The search engine has no index yet. Run soundsearch_vectors.")
+            self._checked_at = 0
             self.current()
         except Unavailable as error:
             return str(error)
@@ -81,8 +98,14 @@ class ClusterIndex:
     def _follow(self) -> None:
         if self._changes() is None:
             self._build(only_if_needed=True)
-        with self._lock("write"):
-            self._replay(self.alias, self._place())
+        self.update()
+
+    def _is_late(self) -> bool:
+        """Whether a change has waited too long for a worker. One that committed late always has."""
+        place = self._place()
+        waiting = Change.objects.using(database()).filter(pk__gt=place.last if place else 0)
+        oldest = waiting.order_by("pk").values_list("made_at", flat=True).first()
+        return oldest is None or timezone.now() - oldest >= timedelta(seconds=LAG_SECONDS)
 
     def _replay(self, index: str, place: Cursor | None) -> None:
         for news in place.catch_up(documents.BATCH) if place else ():

@@ -10,12 +10,9 @@ from classifier.taxonomy import LABELS
 from soundsearch.engines import schema
 from soundsearch.engines.documents import Batch
 
-VERSION = 2
-LABEL = "label"
+VERSION = 3
 CROWDED = "crowded"
 """Its recording has more items than a list may show."""
-SHUFFLE = "shuffle"
-"""The sound's number, scrambled: an order for drawing samples, from which `sounds_of` reads it."""
 ALL_TEXT = "all_terms"
 """Every text field at once, which takes a third of the clauses."""
 WINDOW = 10_000
@@ -23,14 +20,14 @@ WINDOW = 10_000
 
 _OWN = (schema.ID, schema.DURATION, schema.PROBABILITY, schema.WITHIN, *schema.FLAGS)
 _SOUNDS_A_SHARD = 2_000_000
-_SCRAMBLE = 0x9E3779B97F4A7C15
 
 
 def definition(sounds: int) -> dict[str, Any]:
     numbers = (schema.DURATION, schema.PROBABILITY, schema.WITHIN, *schema.number_fields())
     kinds = {
-        "keyword": (*schema.keyword_fields(), schema.CLASS, LABEL),
-        "long": (schema.ID, schema.ENTRY, schema.SOUND, SHUFFLE),
+        "keyword": (*schema.keyword_fields(), schema.CLASS, schema.LABEL),
+        "long": (schema.ID,),
+        "integer": (schema.ENTRY,),  # A bitmap filter takes no other type.
         "double": numbers,
         "boolean": (*schema.FLAGS, CROWDED),
     }
@@ -56,20 +53,10 @@ def documents_of(batch: Batch) -> Iterator[dict[str, Any]]:
     shared: dict[str, Any] = {name: values.tolist() for name, values in batch.of_entries.items()}
     shared |= keywords | {name: list(map(" ".join, keywords[name])) for name in schema.TEXT}
     shared[CROWDED] = (np.bincount(owners) > schema.RESULTS_A_RECORDING).tolist()
-    shared[SHUFFLE] = _times(batch.of_entries[schema.SOUND], _SCRAMBLE).tolist()
     own: dict[str, Any] = {name: batch.of_items[name].tolist() for name in _OWN}
-    own[LABEL] = np.array(("", *LABELS))[batch.of_items["label"]].tolist()
+    own[schema.LABEL] = np.array(("", *LABELS))[batch.of_items[schema.LABEL]].tolist()
     for item, owner in enumerate(owners.tolist()):
         fields = {name: values[owner] for name, values in shared.items()}
         fields |= {name: values[item] for name, values in own.items()}
         known = {n: v for n, v in fields.items() if not isinstance(v, float) or math.isfinite(v)}
         yield known | {schema.CLASS: classes[item]}
-
-
-def sounds_of(shuffled: list[int]) -> np.ndarray:
-    return _times(np.array(shuffled, np.int64), pow(_SCRAMBLE, -1, 2**64))
-
-
-def _times(numbers: np.ndarray, factor: int) -> np.ndarray:
-    """Modulo 2**64, in which any odd factor can be undone."""
-    return (numbers.view(np.uint64) * np.uint64(factor)).view(np.int64)

@@ -1,9 +1,15 @@
 """Conditions in OpenSearch's query language. Users' text is only ever a term."""
 
+import base64
 import math
+from array import array
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
+from pyroaring import BitMap
 
 from soundsearch.engines import schema
 from soundsearch.engines.conditions import (
@@ -20,19 +26,19 @@ from soundsearch.engines.conditions import (
     Range,
     Scored,
 )
-from soundsearch.engines.opensearch.mapping import ALL_TEXT, LABEL
+from soundsearch.engines.opensearch.mapping import ALL_TEXT
 
-Query = dict[str, Any]
+Json = dict[str, Any]
 
 _MOST_TERMS = 65_536
 
 
-def items(condition: Condition) -> Query:
+def items(condition: Condition) -> Json:
     """The index also has one document that is no item: its place in the log."""
     return {"bool": {"filter": [{"exists": {"field": schema.ID}}, query(condition)]}}
 
 
-def query(condition: Condition) -> Query:
+def query(condition: Condition) -> Json:
     match condition:
         case Has(field, [value]):
             return {"term": {field: value}}
@@ -50,18 +56,27 @@ def query(condition: Condition) -> Query:
         case Flag(name):
             return {"term": {name: True}}
         case Labels(labels):
-            return {"terms": {LABEL: labels}}
-        case Among(field, ids):
+            return {"terms": {schema.LABEL: labels}}
+        case Among() if condition.size:
+            return {"terms": {schema.ENTRY: [_bitmap(condition)], "value_type": "bitmap"}}
+        case Among():
+            return {"match_none": {}}
+        case Scored(ids):
             runs = (ids[n : n + _MOST_TERMS].tolist() for n in range(0, len(ids), _MOST_TERMS))
-            return _either([{"terms": {field: run}} for run in runs])
-        case Scored():
-            return query(Among(schema.ID, condition.ids))
+            return _either([{"terms": {schema.ID: run}} for run in runs])
         case Not(part):
             return {"bool": {"must_not": query(part)}}
         case AnyOf(parts):
             return _either(list(map(query, _merged(parts))))
     assert isinstance(condition, All)
     return {"bool": {"filter": list(map(query, dict.fromkeys(condition.parts)))}}
+
+
+@lru_cache(maxsize=4)
+def _bitmap(entries: Among) -> str:
+    """A million visible sounds take 170 kB this way, and most searches send the same ones."""
+    ids = array("I", np.flatnonzero(entries.mask).astype(np.uint32).tobytes())
+    return base64.b64encode(BitMap(ids).serialize()).decode()
 
 
 def _merged(choices: Sequence[Condition]) -> list[Condition]:
@@ -77,5 +92,5 @@ def _merged(choices: Sequence[Condition]) -> list[Condition]:
     return list(dict.fromkeys(map(widened, choices)))
 
 
-def _either(queries: list[Query]) -> Query:
+def _either(queries: list[Json]) -> Json:
     return {"bool": {"should": queries}} if queries else {"match_none": {}}

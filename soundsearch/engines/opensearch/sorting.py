@@ -24,7 +24,7 @@ from soundsearch.engines.conditions import (
     Scored,
     by,
 )
-from soundsearch.engines.opensearch.queries import Query, items, query
+from soundsearch.engines.opensearch.queries import Json, items, query
 
 _HIGH_DIGITS = "(long) _score / (int) params.unit"
 _SUM = """
@@ -48,7 +48,7 @@ return total;
 
 class Sorting:
     def __init__(self, order: Order) -> None:
-        self._clauses: list[Query] = []
+        self._clauses: list[Json] = []
         self._unit = 1
         keys = [tuple(p for p in k if isinstance(p, Scored) or p.when != NOTHING) for k in order]
         leading = list(takewhile(_is_whole_numbers, keys))
@@ -62,8 +62,13 @@ class Sorting:
         self._is_negated = bool(keys and not leading and keys[0] == by(_field_of(keys[0]), -1))
         assert self._unit <= 2**24, "The score is a 32-bit float."
 
-    def query(self, condition: Condition) -> Query:
-        return {"bool": {"filter": items(condition), "should": self._clauses}}
+    def query(self, condition: Condition, marks: Sequence[Condition]) -> Json:
+        """A hit's `matched_queries` has the numbers of the marks that it meets."""
+        named = [
+            {"constant_score": {"filter": query(mark), "boost": 0, "_name": str(number)}}
+            for number, mark in enumerate(marks)
+        ]
+        return {"bool": {"filter": items(condition), "should": [*self._clauses, *named]}}
 
     def first_key(self, values: np.ndarray) -> np.ndarray:
         """From the hits' first sort values."""
@@ -71,7 +76,7 @@ class Sorting:
             return values // self._first_unit
         return -values if self._is_negated else values
 
-    def _sort(self, key: Key) -> Query:
+    def _sort(self, key: Key) -> Json:
         if field := _field_of(key):
             return {field: {"order": "desc" if key == by(field) else "asc", "missing": 0}}
         alike = defaultdict(list)
@@ -116,6 +121,6 @@ def _field_of(key: Key) -> str:
     return field if field and key in (by(field), by(field, -1)) else ""
 
 
-def _script(source: str, **parameters: Any) -> Query:
+def _script(source: str, **parameters: Any) -> Json:
     script = {"source": source, "params": parameters}
     return {"_script": {"type": "number", "order": "desc", "script": script}}

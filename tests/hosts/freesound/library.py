@@ -27,3 +27,7 @@ def replace_audio(sound, audio):
 
 def hide(sound):
     Sound.objects.filter(pk=sound.pk).update(moderation_state="PE")
+
+
+def publish(sound):
+    Sound.objects.filter(pk=sound.pk).update(moderation_state="OK")

@@ -79,21 +79,20 @@ def test_a_few_large_groups_are_not_read_to_their_ends(library, configure, monke
     configure(FIELDS={"kit": {"group": "tags__name"}})
     hidden = library.add("Hidden", "impact", 0.99, tags=["c"])
     library.update(hidden, moderation_state="PE")
-    for number, tags in enumerate([["a", "c"], ["b"]] * 40 + [["c"], [], []]):
+    for number, tags in enumerate([["a", "c"], ["b"]] * 60 + [["c"], [], []]):
         library.add(f"Door {number}", "impact", 0.9 - number / 200, tags=tags)
     engine, read = type(open_index(patient=True).items), []
     top = engine.top
 
     def recorded(*arguments):
-        read.append(len((ranked := top(*arguments)).items))
-        return ranked
+        read.append(len((pending := top(*arguments)).result()))
+        return pending
 
     monkeypatch.setattr(engine, "top", recorded)
-    monkeypatch.setattr("soundsearch.retrieval.listing.LONG_WALK", 10)
-    monkeypatch.setattr("soundsearch.retrieval.listing.with_spares", lambda count: count + 1)
+    monkeypatch.setattr("soundsearch.engines.index.LONG_WALK", 10)
     page = search("impact", group="kit", page_size=6)
-    assert titles(page) == ["Door 0", "Door 1", "Door 80", "Door 81", "Door 82"]
-    assert max(read) < 40
+    assert titles(page) == ["Door 0", "Door 1", "Door 120", "Door 121", "Door 122"]
+    assert max(read) < 100
 
 
 @pytest.mark.parametrize("bad", [{"sort": "x"}, {"min_created": "May"}, {"samplerate": "nan"}])

@@ -21,3 +21,7 @@ def replace_audio(sound, audio):
 
 def hide(sound):
     Sound.objects.filter(pk=sound.pk).update(is_public=False)
+
+
+def publish(sound):
+    Sound.objects.filter(pk=sound.pk).update(is_public=True)

@@ -22,3 +22,7 @@ def replace_audio(sound, audio):
 
 def hide(sound):
     Recording.objects.filter(pk=sound.pk).update(listed=False)
+
+
+def publish(sound):
+    Recording.objects.filter(pk=sound.pk).update(listed=True)

@@ -1,4 +1,4 @@
-"""Divide vectors into cells by k-means, so that a search can read only the nearest cells."""
+"""An inverted file (IVF): k-means clusters the vectors, and a search reads the nearest clusters."""
 
 from dataclasses import dataclass
 
@@ -10,28 +10,28 @@ from soundsearch.engines.embedded.columns import mask_of
 SCALE = 32767
 """Vectors are kept as 16-bit integers, which NumPy widens far faster than 16-bit floats."""
 SCANNED = 16_000
-"""A search reads about this many vectors. With no more matches than this, it is exact."""
+"""A search reads at least this many vectors. With no more matches than this, it is exact."""
 
-_CELLS, _TRAINING_ROWS, _ROUNDS = 1024, 40_000, 8
+_CLUSTERS, _TRAINING_ROWS, _ROUNDS = 1024, 40_000, 8
 _BLOCK = 4096
 
 
 @dataclass(frozen=True)
 class Lists:
-    """The rows of each cell, for a search that has no filter."""
+    """The rows of each cluster, for a search that has no filter."""
 
     rows: np.ndarray
     bounds: np.ndarray
     hubness: np.ndarray
-    """Each cell's mean."""
+    """Each cluster's mean."""
     covered: int
     """Rows from this one on came later, and are in no list."""
 
     @classmethod
     def of(
-        cls, rows: np.ndarray, cells: np.ndarray, hubness: np.ndarray, count: int, covered: int
+        cls, rows: np.ndarray, clusters: np.ndarray, hubness: np.ndarray, count: int, covered: int
     ) -> "Lists":
-        own = cells[rows]
+        own = clusters[rows]
         sizes = np.bincount(own, minlength=count)
         means = np.bincount(own, hubness[rows], count) / np.maximum(sizes, 1)
         listed = rows[own.argsort(kind="stable")].astype(np.int32)
@@ -50,29 +50,29 @@ def quantised(vectors: np.ndarray) -> np.ndarray:
 def fit_centres(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     random = np.random.default_rng(0)
     points = vectors[np.sort(random.permutation(rows)[:_TRAINING_ROWS])].astype(np.float32) / SCALE
-    centres = random.permutation(points)[:_CELLS]
+    centres = random.permutation(points)[:_CLUSTERS]
     for _ in range(_ROUNDS):
-        cells = nearest_centres(points, centres)
-        order = cells.argsort()
-        used, starts = np.unique(cells[order], return_index=True)
+        clusters = nearest_centres(points, centres)
+        order = clusters.argsort()
+        used, starts = np.unique(clusters[order], return_index=True)
         sums = np.add.reduceat(points[order], starts)
         centres[used] = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
     return centres
 
 
 def nearest_centres(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    cells = np.zeros(len(vectors), np.int16)
+    clusters = np.zeros(len(vectors), np.int16)
     for start in range(0, len(vectors) if len(centres) else 0, _BLOCK):
         block = vectors[start : start + _BLOCK].astype(np.float32)
-        cells[start : start + _BLOCK] = (block @ centres.T).argmax(axis=1)
-    return cells
+        clusters[start : start + _BLOCK] = (block @ centres.T).argmax(axis=1)
+    return clusters
 
 
-def in_best_cells(
-    rows: np.ndarray, cells: np.ndarray, scores: np.ndarray, count: int
+def in_best_clusters(
+    rows: np.ndarray, clusters: np.ndarray, scores: np.ndarray, count: int
 ) -> np.ndarray:
-    """About `count` of the rows: those in the cells with the highest scores."""
-    own, step = cells.take(rows), max(len(rows) // count, 1)
+    """About `count` of the rows: those in the clusters with the highest scores."""
+    own, step = clusters.take(rows), max(len(rows) // count, 1)
     order = np.argsort(-scores)
     sizes = step * np.bincount(own[::step], minlength=len(scores))[order]
     is_read = mask_of(len(scores), order[: np.searchsorted(np.cumsum(sizes), count) + 1])

@@ -1,0 +1,189 @@
+"""The index as one viewer sees it. This is the only place where a search applies visibility."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from soundsearch.engines import schema
+from soundsearch.engines.base import (
+    Facet,
+    Pending,
+    Ranked,
+    Searcher,
+    VectorIndex,
+    VectorQuery,
+)
+from soundsearch.engines.conditions import (
+    EVERYTHING,
+    Among,
+    Condition,
+    Has,
+    Not,
+    Order,
+    all_of,
+    any_of,
+)
+from soundsearch.engines.scope import MOST_CHECKED, Guess, TooManyHidden
+
+EXACT = 1000
+"""Counts are exact up to this number."""
+LONG_WALK = 1000
+"""A list that has read more items than this stops reading the groups that it already has."""
+_SPOT_CHECKS = 30
+
+
+@dataclass(frozen=True)
+class Count:
+    value: int
+    approximate: bool = False
+
+    def __bool__(self) -> bool:
+        return self.value > 0
+
+
+@dataclass(frozen=True)
+class Counts:
+    total: Count
+    facets: dict[Facet, dict[str, Count]]
+
+
+@dataclass(frozen=True)
+class Index:
+    items: Searcher
+    vectors: VectorIndex
+    certain: Condition = EVERYTHING
+    """What the viewer sees, if the host has just said so."""
+    guess: Guess | None = None
+
+    def seeing(self, visible: Among | Guess) -> "Index":
+        if isinstance(visible, Guess):
+            return replace(self, guess=visible)
+        return replace(self, certain=visible)
+
+    def rely_on(self, entry_ids: np.ndarray) -> None:
+        """Have the host confirm these, because they are shown or have changed what is shown."""
+        if self.guess:
+            self.guess.assume(entry_ids)
+
+    def top(
+        self,
+        condition: Condition,
+        order: Order,
+        count: int,
+        group: str | None = None,
+        marks: Sequence[Condition] = (),
+    ) -> Pending[Ranked]:
+        wanted = all_of(condition, self.certain)
+        return self._visible(lambda n: self.items.top(wanted, order, n, group, marks), count)
+
+    def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Pending[Ranked]:
+        wanted = all_of(condition, self.certain)
+        return self._visible(lambda n: self.vectors.nearest(wanted, query, n), count)
+
+    def listed(
+        self,
+        condition: Condition,
+        order: Order,
+        count: int,
+        group: str | None = None,
+        marks: Sequence[Condition] = (),
+    ) -> Ranked:
+        """As `top`, with only the first item of each group and the first few of each recording."""
+        asked, wanted = (count + count // 4 + 10) * (4 if group else 1), condition
+        while True:
+            found = self.top(wanted, order, asked, group, marks).result()
+            kept = found[(found.groups == "") | (_occurrences(found.groups) == 0)]
+            kept = kept[_occurrences(kept.entries) < schema.RESULTS_A_RECORDING][:count]
+            if len(kept) == count or len(found) < asked:
+                self.rely_on(kept.entries)
+                return kept
+            if group and asked > LONG_WALK:
+                leaders = kept[kept.groups != ""]
+                other_groups = Not(Has(group, tuple(leaders.groups.tolist())))
+                wanted = all_of(condition, any_of(leaders.items, other_groups))
+            asked = int(asked * min(1.5 * count / (len(kept) + 1) + 1, 8))
+
+    def count(
+        self,
+        condition: Condition,
+        facets: Sequence[Facet] = (),
+        group: str | None = None,
+        *,
+        exact_up_to: int | None = None,
+        sampled: bool = True,
+    ) -> Pending[Counts]:
+        """Of few matches, the host confirms them all. Of many, it confirms one for each value."""
+        few, guess = EXACT if exact_up_to is None else exact_up_to, self.guess
+        wanted = all_of(condition, guess.visible if guess else self.certain)
+        first = self.items.count(wanted, facets, group, exact=not sampled)
+        limit = guess.with_hidden(few) if guess else 0
+        some = self.items.entries(condition, limit) if guess else None
+
+        def result() -> Counts:
+            found = first.result()
+            if not found.is_exact and found.ungrouped <= 2 * few:
+                found = self.items.count(wanted, facets, group, exact=True).result()
+            is_few = found.ungrouped <= few
+            if some and is_few:
+                self._rely_on_all(condition, some.result(), limit)
+            elif some:
+                # A few more checks show whether many sounds have changed at once.
+                self.rely_on(some.result()[:: limit // _SPOT_CHECKS + 1])
+                buckets = (each for values in found.facets.values() for each in values.values())
+                self.rely_on(np.array([each.witness for each in (found.total, *buckets)]))
+            counted = {
+                facet: {value: Count(each.count, not is_few) for value, each in values.items()}
+                for facet, values in found.facets.items()
+            }
+            return Counts(Count(found.total.count, not is_few), counted)
+
+        return Pending(result)
+
+    def finds(self, condition: Condition) -> Pending[bool]:
+        first = self.top(condition, (), 1)
+
+        def result() -> bool:
+            self.rely_on((found := first.result()).entries)
+            return len(found) > 0
+
+        return Pending(result)
+
+    def _rely_on_all(self, condition: Condition, entry_ids: np.ndarray, limit: int) -> None:
+        if len(entry_ids) > limit:
+            entry_ids = self.items.entries(condition, MOST_CHECKED).result()
+        if len(entry_ids) > MOST_CHECKED:
+            raise TooManyHidden
+        self.rely_on(entry_ids)
+
+    def _visible(self, fetch: Callable[[int], Pending[Ranked]], count: int) -> Pending[Ranked]:
+        """A guess cannot be a filter, since a sound that was published a moment ago must be found.
+
+        So hidden items are fetched too, and the host confirms those that are passed over.
+        """
+        if (guess := self.guess) is None:
+            return fetch(count)
+        first = fetch(guess.with_hidden(count))
+
+        def result() -> Ranked:
+            asked, found = guess.with_hidden(count), first.result()
+            while (
+                len(found) == asked and np.count_nonzero(guess.visible.has(found.entries)) < count
+            ):
+                if asked - count > MOST_CHECKED:
+                    raise TooManyHidden
+                found = fetch(asked := 4 * asked).result()
+            is_visible = guess.visible.has(found.entries)
+            is_reached = np.cumsum(is_visible) - is_visible < count
+            guess.assume(found.entries[is_reached & ~is_visible])
+            return found[is_reached & is_visible]
+
+        return Pending(result)
+
+
+def _occurrences(values: np.ndarray) -> np.ndarray:
+    """How many times each value has come before."""
+    order = values.argsort(kind="stable")
+    ordered, counts = values[order], np.empty(len(values), int)
+    counts[order] = np.arange(len(values)) - ordered.searchsorted(ordered)
+    return counts
