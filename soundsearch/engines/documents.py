@@ -68,7 +68,7 @@ def version() -> list[Any]:
     """An index that was made under another version is not used."""
     names = [schema.keyword_fields(), schema.number_fields()]
     site = [options().MOMENT_THRESHOLD, options().VECTOR_BACKEND]
-    return [4, load_space().id, identity().space, *names, *site]
+    return [5, load_space().id, identity().space, *names, *site]
 
 
 def every_batch() -> Iterator[Batch]:

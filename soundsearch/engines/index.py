@@ -117,7 +117,7 @@ class Index:
         few, guess = EXACT if exact_up_to is None else exact_up_to, self.guess
         wanted = all_of(condition, guess.visible if guess else self.certain)
         first = self.items.count(wanted, facets, group, exact=not sampled)
-        limit = guess.with_hidden(few) if guess else 0
+        limit = min(guess.with_hidden(few), MOST_CHECKED) if guess else 0
         some = self.items.entries(condition, limit) if guess else None
 
         def result() -> Counts:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 from classifier.search import lexicon, words
 from classifier.search.query import Mode, Query, Token
@@ -48,13 +48,9 @@ class Words:
         plain = {words.fold(t.text) for t in tokens if t.text.isalpha() and not self.is_literal}
         asked = {word: searcher.words_from(word) for word in plain if len(word) >= _SHORTEST_PART}
 
-        def is_compound(start: str, word: str) -> bool:
-            ending = word.removeprefix(start)
-            return len(ending) >= _SHORTEST_PART and words.stem(ending) in _sound_stems()
-
         def result() -> Words:
             found = {
-                s: [w for w in each.result() if is_compound(s, w)] for s, each in asked.items()
+                s: [w for w in each.result() if _is_compound(s, w)] for s, each in asked.items()
             }
             return replace(self, terms=replace(self.terms, compounds=found))
 
@@ -119,9 +115,12 @@ def exact_name(text: str) -> tuple[Condition, Condition]:
     return Has(schema.NAMES, (strict, loose)), Has(schema.NAMES, (strict,))
 
 
-@cache
-def _sound_stems() -> frozenset[str]:
-    return frozenset(map(words.stem, lexicon.sound_words()))
+def _is_compound(start: str, word: str) -> bool:
+    """It goes by the stem, so that a hidden sound's spelling cannot make a visible one match."""
+    ending = words.stem(word).removeprefix(start)
+    return any(
+        len(e) >= _SHORTEST_PART and e in lexicon.sound_words() for e in (ending, f"{ending}e")
+    )
 
 
 def _spelt(spellings: Sequence[Spelling], text_fields: Sequence[str]) -> Condition:

@@ -55,7 +55,7 @@ def test_hidden_sounds_change_no_answer(library, client, either_way, seed, shown
 
     def answers():
         found = [client.get(API, {**each, "facets": "tag", "explain": 1}) for each in requests]
-        return [each.json() for each in found], list(map(suggest, QUERIES))
+        return [*(each.json() for each in found), *map(suggest, QUERIES)]
 
     before = answers()
     others = [

@@ -7,9 +7,10 @@ import numpy as np
 
 from classifier.search.arrays import spans
 from soundsearch.engines.documents import Values
-from soundsearch.engines.embedded.columns import Column, Strings, is_among, mask_of
+from soundsearch.engines.embedded.columns import Column, Strings, is_among, mask_of, where
 
 _MOST_SCANS = 4
+_SEALED = ("text", "starts", "first", "rows", "positions")
 _NO_ROWS = np.zeros(0, int)
 
 
@@ -18,12 +19,13 @@ class Keywords:
     strings: Strings
     tokens: Column
     """The codes of every row's strings, row after row."""
-    owners: Column
-    """The row of each token."""
     bounds: Column
     """Where each row's tokens start, and then where the last row's end."""
     sealed: Mapping[str, np.ndarray]
-    """The sorted strings, and `positions` by `first`. Tokens added since then are scanned."""
+    """The sorted strings, and their postings: `rows` and `positions`, from `first` for each code.
+
+    Tokens that were added since then are scanned.
+    """
 
     @classmethod
     def empty(cls) -> "Keywords":
@@ -31,35 +33,30 @@ class Keywords:
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, Column]) -> "Keywords":
-        sealed = {name: columns[name].values for name in ("text", "starts", "positions", "first")}
+        sealed = {name: columns[name].values for name in _SEALED}
         strings = Strings(sealed["text"], sealed["starts"])
-        return cls(strings, columns["tokens"], columns["owners"], columns["bounds"], sealed)
+        return cls(strings, columns["tokens"], columns["bounds"], sealed)
 
     def columns(self) -> dict[str, Column]:
-        growing = {"tokens": self.tokens, "owners": self.owners, "bounds": self.bounds}
+        growing = {"tokens": self.tokens, "bounds": self.bounds}
         return growing | {name: Column.of(array) for name, array in self.sealed.items()}
 
     def extended(self, rows: Values) -> "Keywords":
-        lengths, first = rows.lengths, self.bounds.length - 1
         return replace(
             self,
             tokens=self.tokens.extended(self.strings.add(rows.strings)),
-            owners=self.owners.extended(np.repeat(np.arange(first, first + len(lengths)), lengths)),
-            bounds=self.bounds.extended(self.tokens.length + np.cumsum(lengths)),
+            bounds=self.bounds.extended(self.tokens.length + np.cumsum(rows.lengths)),
         )
 
     def compacted(self, kept: np.ndarray) -> "Keywords":
         """Only the rows where `kept` is true, and only their strings."""
-        tokens, strings = (
-            self.tokens.values[kept[self.owners.values]],
-            self.strings.strings_from(""),
-        )
+        lengths, strings = np.diff(self.bounds.values), self.strings.strings_from("")
+        tokens = self.tokens.values[np.repeat(kept, lengths)]
         used = np.flatnonzero(np.bincount(tokens, minlength=1)).tolist()
         used.sort(key=strings.__getitem__)
         codes = np.zeros(len(strings), np.int32)
         codes[used] = np.arange(len(used))
-        lengths = np.diff(self.bounds.values)[kept]
-        return self._indexed([strings[code] for code in used], codes[tokens], lengths)
+        return self._indexed([strings[code] for code in used], codes[tokens], lengths[kept])
 
     @classmethod
     def _indexed(cls, strings: list[str], tokens: np.ndarray, lengths: np.ndarray) -> "Keywords":
@@ -71,10 +68,10 @@ class Keywords:
         arrays = {
             "text": text,
             "starts": starts,
-            "positions": pairs.astype(np.int32),
+            "positions": (positions := pairs.astype(np.int32)),
+            "rows": np.repeat(np.arange(len(lengths), dtype=np.int32), lengths).take(positions),
             "first": np.searchsorted(pairs, np.arange(len(strings) + 1) << 32),
             "tokens": tokens,
-            "owners": np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
             "bounds": np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32),
         }
         return cls.from_columns({name: Column.of(array) for name, array in arrays.items()})
@@ -85,7 +82,7 @@ class Keywords:
 
     def rows_with(self, codes: np.ndarray) -> np.ndarray:
         """In no order, and perhaps repeated."""
-        return self.owners.values.take(self._positions(codes)) if len(codes) else _NO_ROWS
+        return self._postings(codes, "rows")
 
     def rows_with_phrase(self, values: Sequence[str]) -> np.ndarray:
         codes = []
@@ -94,12 +91,16 @@ class Keywords:
                 return _NO_ROWS
             codes.append(code)
         rarest = int(np.argmin(self.frequencies(np.array(codes))))
-        starts = self._positions(np.array([codes[rarest]])) - rarest
-        starts = starts[(starts >= 0) & (starts + len(codes) <= self.tokens.length)]
+        positions, rows = (
+            self._postings(np.array([codes[rarest]]), n) for n in ("positions", "rows")
+        )
+        starts = positions - rarest
         for offset, code in enumerate(codes):
-            starts = starts[self.tokens.values[starts + offset] == code]
-        owners = self.owners.values
-        return owners[starts[owners[starts] == owners[starts + len(codes) - 1]]]
+            if offset != rarest:
+                is_next = self.tokens.values.take(starts + offset, mode="clip") == code
+                starts, rows = where(is_next, starts, rows)
+        bounds = self.bounds.values
+        return rows[(starts >= bounds[rows]) & (starts + len(codes) <= bounds[rows + 1])]
 
     def frequencies(self, codes: np.ndarray) -> np.ndarray:
         """How often each occurred when the index was last compacted."""
@@ -129,17 +130,17 @@ class Keywords:
         codes = self.tokens.values.take(starts, mode="clip")
         return np.where(starts < self.bounds.values[1:].take(rows), codes, -1)
 
-    @property
-    def _later(self) -> np.ndarray:
-        return self.tokens.values[len(self.sealed["positions"]) :]
-
-    def _positions(self, codes: np.ndarray) -> np.ndarray:
-        first, positions = self.sealed["first"], self.sealed["positions"]
+    def _postings(self, codes: np.ndarray, name: str) -> np.ndarray:
+        """The `rows` or the `positions` of every occurrence of these."""
+        first, postings = self.sealed["first"], self.sealed[name]
         known = codes[codes < self.strings.sorted]
         if len(codes) <= _MOST_SCANS:
-            parts = [positions[first[code] : first[code + 1]] for code in known]
-            later = [np.flatnonzero(self._later == code) for code in codes]
+            parts = [postings[first[code] : first[code + 1]] for code in known.tolist()]
         else:
-            parts = [positions[spans(first[known], first[known + 1])]]
-            later = [np.flatnonzero(np.isin(self._later, codes))]
-        return np.concatenate([_NO_ROWS, *parts, *(p + len(positions) for p in later if len(p))])
+            parts = [postings.take(spans(first[known], first[known + 1]))]
+        if len(codes) and len(later := self.tokens.values[len(postings) :]):
+            found = np.flatnonzero(is_among(later, codes)) + len(postings)
+            bounds = self.bounds.values
+            rows = bounds.searchsorted(found.astype(bounds.dtype), "right") - 1
+            parts.append((rows if name == "rows" else found).astype(postings.dtype))
+        return parts[0] if len(parts) == 1 else np.concatenate([postings[:0], *parts])
