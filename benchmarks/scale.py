@@ -93,8 +93,8 @@ def truly_nearest(seed: int, sounds: int) -> Tops:
     """By the embedded index, with every vector read."""
     from soundsearch.engines.embedded import ivf
 
-    usual, ivf.SCANNED = ivf.SCANNED, 2 * sounds
-    found, ivf.SCANNED = nearest(seed, sounds), usual
+    usual, ivf.EXACT = ivf.EXACT, 2 * sounds
+    found, ivf.EXACT = nearest(seed, sounds), usual
     return found
 
 

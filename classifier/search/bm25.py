@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from classifier.search import words
+from classifier.search.arrays import sorted_set
 from classifier.search.terms import Alternative, Term
 from classifier.search.variants import Spelling
 
@@ -26,7 +27,8 @@ class Stems(Protocol):
 
     def find(self, string: str) -> int | None: ...
 
-    def string(self, code: int) -> str: ...
+    def numbers_in(self, known: Mapping[str, int], codes: np.ndarray) -> np.ndarray:
+        """The number that `known` has for each of these, or -1."""
 
     def codes_from(self, start: str) -> np.ndarray:
         """Of the stems that begin so."""
@@ -40,8 +42,8 @@ class _ListedStems:
     def find(self, string: str) -> int | None:
         return self.codes.get(string)
 
-    def string(self, code: int) -> str:
-        return self._stems[code]
+    def numbers_in(self, known: Mapping[str, int], codes: np.ndarray) -> np.ndarray:
+        return np.array([known.get(stem, -1) for stem in self._stems], int).take(codes)
 
     def codes_from(self, start: str) -> np.ndarray:
         return np.flatnonzero([stem.startswith(start) for stem in self._stems])
@@ -98,13 +100,13 @@ class Texts:
 
     def known_words(self, rows: np.ndarray, known: Mapping[str, int]) -> tuple[np.ndarray, ...]:
         """For each known word of these texts' tags and titles: its text, and its number."""
-        is_wanted, pairs = np.isin(np.arange(self.count), rows), []
+        is_wanted, pairs = np.zeros(self.count, bool), []
+        is_wanted[rows] = True
         for field in self.fields[:2]:
-            own = is_wanted[field.rows]
-            codes, places = np.unique(field.codes[own], return_inverse=True)
-            numbers = np.array([known.get(field.stems.string(c), -1) for c in codes.tolist()], int)
-            pairs.append((field.rows[own] * len(known) + numbers[places])[numbers[places] >= 0])
-        return np.divmod(np.unique(np.concatenate(pairs)), len(known))
+            numbers = field.stems.numbers_in(known, field.codes)
+            is_kept = is_wanted.take(field.rows) & (numbers >= 0)
+            pairs.append((field.rows * len(known) + numbers)[is_kept])
+        return np.divmod(sorted_set(np.concatenate(pairs)), len(known))
 
     def _of_spelling(self, spelling: Spelling) -> np.ndarray:
         each = [self._weighted([f.rows_with(phrase) for f in self.fields]) for phrase in spelling]

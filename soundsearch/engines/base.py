@@ -141,6 +141,10 @@ class Searcher(ABC):
         """It may estimate, unless `exact`. A class that has a match is never left out."""
 
     @abstractmethod
+    def frequency(self, condition: Condition) -> Pending[Bucket]:
+        """How many sounds match. The condition may only be about their text and their entries."""
+
+    @abstractmethod
     def size(self, condition: Condition, limit: int) -> Pending[int]:
         """How many items match, up to the limit. Unlike `count`, it takes every moment."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from soundsearch.engines import schema
 from soundsearch.engines.base import (
+    Bucket,
     Facet,
     Pending,
     Ranked,
@@ -114,24 +115,16 @@ class Index:
         sampled: bool = True,
     ) -> Pending[Counts]:
         """Of few matches, the host confirms them all. Of many, it confirms one for each value."""
-        few, guess = EXACT if exact_up_to is None else exact_up_to, self.guess
-        wanted = all_of(condition, guess.visible if guess else self.certain)
+        few, wanted = EXACT if exact_up_to is None else exact_up_to, self._among_visible(condition)
         first = self.items.count(wanted, facets, group, exact=not sampled)
-        limit = min(guess.with_hidden(few), MOST_CHECKED) if guess else 0
-        some = self.items.entries(condition, limit) if guess else None
+        confirm = self._confirmation(condition, few)
 
         def result() -> Counts:
             found = first.result()
             if not found.is_exact and found.ungrouped <= 2 * few:
                 found = self.items.count(wanted, facets, group, exact=True).result()
-            is_few = found.ungrouped <= few
-            if some and is_few:
-                self._rely_on_all(condition, some.result(), limit)
-            elif some:
-                # A few more checks show whether many sounds have changed at once.
-                self.rely_on(some.result()[:: limit // _SPOT_CHECKS + 1])
-                buckets = (each for values in found.facets.values() for each in values.values())
-                self.rely_on(np.array([each.witness for each in (found.total, *buckets)]))
+            buckets = (each for values in found.facets.values() for each in values.values())
+            confirm([found.total, *buckets], is_few := found.ungrouped <= few)
             counted = {
                 facet: {value: Count(each.count, not is_few) for value, each in values.items()}
                 for facet, values in found.facets.items()
@@ -140,21 +133,43 @@ class Index:
 
         return Pending(result)
 
-    def finds(self, condition: Condition) -> Pending[bool]:
-        first = self.top(condition, (), 1)
+    def frequency(self, condition: Condition, exact_up_to: int = 0) -> Pending[int]:
+        """How many sounds have some words. It is never 0 in error, nor more than 0 in error."""
+        first = self.items.frequency(self._among_visible(condition))
+        confirm = self._confirmation(condition, exact_up_to)
 
-        def result() -> bool:
-            self.rely_on((found := first.result()).entries)
-            return len(found) > 0
+        def result() -> int:
+            found = first.result()
+            confirm([found], found.count <= exact_up_to)
+            return found.count
 
         return Pending(result)
 
-    def _rely_on_all(self, condition: Condition, entry_ids: np.ndarray, limit: int) -> None:
-        if len(entry_ids) > limit:
-            entry_ids = self.items.entries(condition, MOST_CHECKED).result()
-        if len(entry_ids) > MOST_CHECKED:
-            raise TooManyHidden
-        self.rely_on(entry_ids)
+    def _among_visible(self, condition: Condition) -> Condition:
+        return all_of(condition, self.guess.visible if self.guess else self.certain)
+
+    def _confirmation(self, condition: Condition, few: int) -> Callable[[list[Bucket], bool], None]:
+        """A function to call with the counts. A cluster is asked now, to save a request then."""
+        if self.guess is None:
+            return lambda _buckets, _is_few: None
+        limit = min(self.guess.with_hidden(few), MOST_CHECKED)
+        some = self.items.entries(condition, limit)
+
+        def confirm(buckets: list[Bucket], is_few: bool) -> None:
+            if not is_few:
+                self.rely_on(np.array([bucket.witness for bucket in buckets]))
+                if len(buckets) > 1:  # These show whether many sounds have changed at once.
+                    self.rely_on(some.result()[:: limit // _SPOT_CHECKS + 1])
+            elif (
+                len(entry_ids := some.result()) <= limit
+                or len(entry_ids := self.items.entries(condition, MOST_CHECKED).result())
+                <= MOST_CHECKED
+            ):
+                self.rely_on(entry_ids)
+            else:
+                raise TooManyHidden
+
+        return confirm
 
     def _visible(self, fetch: Callable[[int], Pending[Ranked]], count: int) -> Pending[Ranked]:
         """A guess cannot be a filter, since a sound that was published a moment ago must be found.

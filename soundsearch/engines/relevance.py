@@ -24,7 +24,7 @@ from soundsearch.engines.index import Index
 from soundsearch.engines.plan import Description, Scoring
 from soundsearch.models.encoder import identity
 
-BY_SOUND, BY_TEXT = 2000, 500
+BY_SOUND, BY_TEXT = 1000, 300
 """This many of the nearest items are scored, and this many text matches by each of two orders."""
 _EXAMPLES = 200
 """This many excluded sounds show what some words sound like."""

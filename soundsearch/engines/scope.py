@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from classifier.search.arrays import sorted_set
 from soundsearch.engines.conditions import Among
 
 MOST_CHECKED = 30_000
@@ -28,7 +29,7 @@ class Guess:
 
     @property
     def assumed(self) -> np.ndarray:
-        return np.unique(np.concatenate([np.zeros(0, np.int64), *self._assumed]))
+        return sorted_set(np.concatenate([np.zeros(0, np.int64), *self._assumed]))
 
     def with_hidden(self, count: int) -> int:
         """How many items to fetch so that this many are probably visible."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from classifier.search.query import Query
 from classifier.search.terms import Term
-from soundsearch.engines.conditions import IS_WHOLE, Condition, all_of, any_of
+from soundsearch.engines.conditions import Condition, any_of
 from soundsearch.engines.index import Index
 from soundsearch.engines.plan import Description
 from soundsearch.retrieval.criteria import Criteria
@@ -53,11 +53,11 @@ def _look_up(
     # For a single term, its frequency makes no difference.
     readings = [] if query.is_class_filter else words.terms.alternatives()
     terms = dict.fromkeys(t for each in readings if len(each.terms) > 1 for t in each.terms)
-    counts = {term: index.count(all_of(having(term), IS_WHOLE), exact_up_to=RARE) for term in terms}
+    counts = {term: index.frequency(having(term), exact_up_to=RARE) for term in terms}
     is_checked = query.required and not words.is_literal
-    found = index.finds(words.matches(query.required)) if is_checked else None
+    found = index.frequency(words.matches(query.required)) if is_checked else None
     return (
         words.with_compounds(index.items).result(),
-        {term: count.result().total.value for term, count in counts.items()},
-        found.result() if found else False,
+        {term: count.result() for term, count in counts.items()},
+        bool(found and found.result()),
     )

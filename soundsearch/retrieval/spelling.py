@@ -26,7 +26,9 @@ from soundsearch.retrieval.parsing import parse
 from soundsearch.text.vocabulary import CLASSES
 
 _SHORTEST_HALF, _SHORTEST_MISSPELT, _SHORTEST_WITH_TWO_MISTAKES = 3, 4, 8
-_MOST_WORDS, _HEARD, _EXACT_COMPLETIONS = 8, 200, 200
+_MOST_WORDS, _HEARD = 8, 200
+_RARE = 200
+"""Words are ranked by exact counts, if they have no more sounds than this."""
 
 
 @dataclass(frozen=True)
@@ -123,8 +125,8 @@ class Speller:
         near = self.index.items.near_words(word, edits)
         for distance in range(edits + 1):
             if own := tuple(each for each in near if OSA.distance(word, each) == distance):
-                counts = {w: self.index.count(Has(schema.WORDS, (w,)), exact_up_to=20) for w in own}
-                totals = {each: count.result().total.value for each, count in counts.items()}
+                counts = {w: self.index.frequency(Has(schema.WORDS, (w,)), _RARE) for w in own}
+                totals = {each: count.result() for each, count in counts.items()}
                 if totals[best := max(sorted(totals), key=totals.__getitem__)]:
                     return best
         return None
@@ -145,7 +147,7 @@ class Speller:
         return None
 
     def _finds(self, condition: Condition) -> bool:
-        return self.index.finds(condition).result()
+        return self.index.frequency(condition).result() > 0
 
     def _has_text_match(self, text: str) -> bool:
         return self._finds(Words.of(query := parse(text)).matches(query.required))
@@ -165,7 +167,7 @@ def completions(
 ) -> list[str]:
     """The commonest words that begin so, among the visible sounds that match `context`."""
     facet, begun = Facet(field, count, start=start), all_of(context, Prefix(field, start), IS_WHOLE)
-    return list(index.count(begun, [facet], exact_up_to=_EXACT_COMPLETIONS).result().facets[facet])
+    return list(index.count(begun, [facet], exact_up_to=_RARE).result().facets[facet])
 
 
 def _class_near(word: str) -> str | None:

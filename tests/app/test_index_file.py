@@ -200,6 +200,7 @@ def test_clustered_vectors_give_the_nearest_from_a_part_of_them(library, monkeyp
     ]
     exact = similar(sounds[0], page_size=5).ids
     monkeypatch.setattr(ivf, "SCANNED", 15)
+    monkeypatch.setattr(ivf, "EXACT", 15)
     monkeypatch.setattr(ivf, "_CLUSTERS", 8)
     monkeypatch.setattr(vectors, "_SCANNED_FOR_EACH", 0)
     engines.follower().rebuild()

@@ -1,14 +1,17 @@
 """Arrays and lists of strings that grow at the end, while readers keep the part that they saw."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
+from classifier.search.arrays import sorted_set
+
 _FEW, _SORTED_ONE_IN = 6, 20
 _MANY_STRINGS, _COMPARED_BYTES = 50, 32
+_UNKNOWN = -2
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Strings(dict[str, int]):
         self._text, self._starts = text.data, starts.data
         self.sorted = len(starts) - 1
         self._later: list[str] = []
+        self._numbers: tuple[Mapping[str, int], np.ndarray] = {}, np.zeros(0, np.int32)
 
     @staticmethod
     def arrays(strings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -80,6 +84,15 @@ class Strings(dict[str, int]):
         if code >= self.sorted:
             return self._later[code - self.sorted]
         return str(self._text[self._starts[code] : self._starts[code + 1] - 1], "utf-8")
+
+    def numbers_in(self, known: Mapping[str, int], codes: np.ndarray) -> np.ndarray:
+        """Each string is looked up once, since every search asks about much the same ones."""
+        if (kept := self._numbers)[0] is not known or len(kept[1]) < self.size:
+            kept = self._numbers = known, np.full(2 * self.size, _UNKNOWN, np.int32)
+        numbers = kept[1]
+        for code in set(codes[numbers.take(codes) == _UNKNOWN].tolist()):
+            numbers[code] = known.get(self.string(code), -1)
+        return numbers.take(codes)
 
     def codes_from(self, start: str) -> np.ndarray:
         """Of the strings that begin so."""
@@ -132,8 +145,6 @@ def mask_of(size: int, rows: np.ndarray) -> np.ndarray:
 
 
 def distinct(size: int, rows: np.ndarray) -> np.ndarray:
-    """`np.unique`, which recent releases do by hashing, and many times more slowly."""
-    if len(rows) > size // _SORTED_ONE_IN:
-        return np.flatnonzero(mask_of(size, rows))
-    rows = np.sort(rows)
-    return rows[np.concatenate([[True], rows[1:] != rows[:-1]])] if len(rows) else rows
+    """For numbers below `size`."""
+    is_many = len(rows) > size // _SORTED_ONE_IN
+    return np.flatnonzero(mask_of(size, rows)) if is_many else sorted_set(rows)

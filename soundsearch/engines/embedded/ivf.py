@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.search.arrays import spans
 from soundsearch.engines.embedded.columns import mask_of
 
 SCALE = 32767
 """Vectors are kept as 16-bit integers, which NumPy widens far faster than 16-bit floats."""
-SCANNED = 16_000
-"""A search reads at least this many vectors. With no more matches than this, it is exact."""
+EXACT, SCANNED = 16_000, 8000
+"""A search scans exactly up to 16,000 matches. Of more, it reads at least 8,000 of the nearest."""
 
 _CLUSTERS, _TRAINING_ROWS, _ROUNDS = 1024, 40_000, 8
 _BLOCK = 4096
@@ -18,7 +17,7 @@ _BLOCK = 4096
 
 @dataclass(frozen=True)
 class Lists:
-    """The rows of each cluster, for a search that has no filter."""
+    """The rows of each cluster."""
 
     rows: np.ndarray
     bounds: np.ndarray
@@ -37,10 +36,15 @@ class Lists:
         listed = rows[own.argsort(kind="stable")].astype(np.int32)
         return cls(listed, np.concatenate([[0], np.cumsum(sizes)]), means, covered)
 
-    def best(self, scores: np.ndarray, count: int) -> np.ndarray:
-        order = np.argsort(-scores)
-        read = order[: np.searchsorted(np.cumsum(np.diff(self.bounds)[order]), count) + 1]
-        return np.sort(self.rows.take(spans(self.bounds[read], self.bounds[read + 1])))
+    def nearest(self, scores: np.ndarray, mask: np.ndarray, count: int) -> np.ndarray:
+        """At least `count` of the mask's rows. It gives none if the best clusters have too few."""
+        order, parts = np.argsort(-scores).tolist(), []
+        for cluster in order[: len(order) // 8 + 1]:
+            own = self.rows[self.bounds[cluster] : self.bounds[cluster + 1]]
+            parts.append(own[mask.take(own)])
+            if (count := count - len(parts[-1])) <= 0:
+                return np.concatenate([*parts, np.flatnonzero(mask[self.covered :]) + self.covered])
+        return self.rows[:0]
 
 
 def quantised(vectors: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Find the rows of a table that meet a condition. Each answer is kept for the request."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -23,14 +23,15 @@ from soundsearch.engines.conditions import (
     all_of,
 )
 from soundsearch.engines.documents import LABEL_CODES
+from soundsearch.engines.embedded import ivf
 from soundsearch.engines.embedded.columns import distinct, is_among, mask_of, where
 from soundsearch.engines.embedded.table import Table
 
 Rows = np.ndarray | slice
 _ALL_ROWS = slice(None)
-_NO_ROWS = np.zeros(0, int)
-_SPARSE = 20
-"""A set is sparse if it has at most one row in this many."""
+_NO_ROWS = np.zeros(0, np.int32)
+_SPARSE, _DENSE = 40, 8
+"""A sparse set has at most one row in this many, and a dense one at least one in this many."""
 
 
 class Matcher:
@@ -49,6 +50,27 @@ class Matcher:
         if rows is _ALL_ROWS:
             return self._once("everywhere", condition, lambda c: self._test(c, rows))
         return self._test(condition, rows)
+
+    def broad_mask(self, condition: Condition) -> np.ndarray | None:
+        """Whether each row is a living match. None unless the matches are very many."""
+        if self._is_sparse(condition):
+            return None
+        mask = self.test(condition, _ALL_ROWS) & self.table.alive_items
+        return mask if np.count_nonzero(mask) > max(len(mask) // _DENSE, ivf.EXACT) else None
+
+    def entry_mask(self, condition: Condition) -> np.ndarray:
+        """For keywords and entries: whether each entry's row matches, even if it is dead."""
+        table = self.table
+        if isinstance(condition, Among):
+            return table.remembered(
+                ("entries", condition), lambda: condition.has(table[schema.ENTRY])
+            )
+        if isinstance(condition, All):
+            masks = list(map(self.entry_mask, condition.parts))
+            return _combined(np.logical_and, masks, len(table.alive))
+        return self._once(
+            "mask", condition, lambda c: mask_of(len(table.alive), self._entry_rows(c))
+        )
 
     def items_of(self, entry_rows: np.ndarray) -> np.ndarray:
         """For sorted rows. Most sounds have no moments, and those are the quicker to list."""
@@ -103,10 +125,12 @@ class Matcher:
     def _find(self, condition: Condition) -> np.ndarray:
         table = self.table
         if self._is_keywords(condition):
-            entries = distinct(len(table.alive), self._entry_rows(condition))
+            if len(postings := self._entry_rows(condition)) > len(table.alive) // _SPARSE:
+                return self._items_in(self.entry_mask(condition))
+            entries = distinct(len(table.alive), postings)
             return self.items_of(where(table.alive.take(entries), entries)[0])
         if isinstance(condition, Among):
-            return self.items_of(np.flatnonzero(condition.has(table[schema.ENTRY]) & table.alive))
+            return self._items_in(self.entry_mask(condition))
         if isinstance(condition, Scored):
             rows = self.rows_of(condition)
             return np.sort(rows[rows >= 0])
@@ -126,6 +150,12 @@ class Matcher:
                 _combined(np.logical_and, passes, len(self.rows(first))), self.rows(first)
             )[0]
         return np.flatnonzero(self.test(condition, _ALL_ROWS) & table.alive_items)
+
+    def _items_in(self, entry_mask: np.ndarray) -> np.ndarray:
+        is_wanted = entry_mask & self.table.alive
+        if np.count_nonzero(is_wanted) > len(is_wanted) // _DENSE:
+            return np.flatnonzero(is_wanted.take(self.table["owner"]))
+        return self.items_of(np.flatnonzero(is_wanted))
 
     def _is_sparse(self, condition: Condition) -> bool:
         """Whether listing its matches first is quicker than testing everything on every row."""
@@ -155,22 +185,15 @@ class Matcher:
                 return facet.holds(self.owners(rows), facet.codes(condition.values))
             if self.is_empty(condition):
                 return np.zeros(len(self.owners(rows)), bool)
-            return self._entry_mask(condition).take(self.owners(rows))
+            return self.entry_mask(condition).take(self.owners(rows))
         match condition:
-            case Range(field, low, high):
-                numbers = self.numbers(field, rows)
-                if low == -np.inf or high == np.inf:
-                    return numbers >= low if high == np.inf else numbers <= high
-                return (numbers >= low) & (numbers <= high)
             case Flag(name):
                 return _at(table[name], rows)
-            case Labels(labels):
-                own = _at(table[schema.LABEL], rows)
-                return is_among(own, np.array([LABEL_CODES[label] for label in labels], np.uint8))
-            case Among() if isinstance(rows, slice) or len(rows) > len(table.alive) // _SPARSE:
-                return _at(table.items_among(condition), rows)
-            case Among():
-                return condition.has(self.numbers(schema.ENTRY, rows))
+            case Range() | Labels() | Among():
+                if isinstance(rows, slice) or len(rows) > len(table.alive) // _SPARSE:
+                    everywhere = partial(self._compare, condition, _ALL_ROWS)
+                    return _at(table.remembered(condition, everywhere), rows)
+                return self._compare(condition, rows)
             case Has(field, values):
                 members = table.keywords[field].rows_with(table.keywords[field].codes(values))
                 return _at(mask_of(len(table.alive_items), members), rows)
@@ -183,9 +206,16 @@ class Matcher:
         size = len(table.alive_items if isinstance(rows, slice) else rows)
         return _combined(join, [self.test(part, rows) for part in condition.parts], size)
 
-    def _entry_mask(self, condition: Condition) -> np.ndarray:
-        size = len(self.table.alive)
-        return self._once("mask", condition, lambda c: mask_of(size, self._entry_rows(c)))
+    def _compare(self, condition: Range | Labels | Among, rows: Rows) -> np.ndarray:
+        if isinstance(condition, Among):
+            if isinstance(rows, slice):
+                return self.entry_mask(condition).take(self.table["owner"])
+            return condition.has(self.numbers(schema.ENTRY, rows))
+        if isinstance(condition, Labels):
+            codes = np.array([LABEL_CODES[label] for label in condition.labels], np.uint8)
+            return is_among(self.numbers(schema.LABEL, rows), codes)
+        numbers = self.numbers(condition.field, rows)
+        return (numbers >= condition.low) & (numbers <= condition.high)
 
     def _entry_rows(self, condition: Condition) -> np.ndarray:
         return self._once("entries", condition, self._look_up)
@@ -201,12 +231,12 @@ class Matcher:
             case Prefix(field, start):
                 return fields[field].rows_with(fields[field].strings.codes_from(start))
             case AnyOf(parts):
-                return np.concatenate(list(map(self._entry_rows, parts)))
+                return np.concatenate([_NO_ROWS, *map(self._entry_rows, parts)])
         assert isinstance(condition, All)
         first, *others = sorted(condition.parts, key=lambda part: len(self._entry_rows(part)))
         rows = self._entry_rows(first)
         for part in others:
-            rows = where(self._entry_mask(part).take(rows), rows)[0] if len(rows) else rows
+            rows = where(self.entry_mask(part).take(rows), rows)[0] if len(rows) else rows
         return rows
 
 

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 
 from classifier.search.bm25 import Field, Texts
 from soundsearch.engines import schema
-from soundsearch.engines.base import Buckets, Facet, Pending, Ranked, Records, Searcher
+from soundsearch.engines.base import Bucket, Buckets, Facet, Pending, Ranked, Records, Searcher
 from soundsearch.engines.conditions import EVERYTHING, Condition, Key, Order, Points, Scored, by
 from soundsearch.engines.embedded import counting
 from soundsearch.engines.embedded.columns import where
@@ -54,6 +54,14 @@ class EmbeddedSearcher(Searcher):
     ) -> Pending[Buckets]:
         rows = partial(self.matcher.rows, condition)
         return Pending(lambda: counting.count(self.table, rows(), facets, group, exact=exact))
+
+    def frequency(self, condition: Condition) -> Pending[Bucket]:
+        def result() -> Bucket:
+            mask = self.matcher.entry_mask(condition) & self.table.alive
+            count = int(np.count_nonzero(mask))
+            return Bucket(count, int(self.table[schema.ENTRY][mask.argmax()]) if count else 0)
+
+        return Pending(result)
 
     def size(self, condition: Condition, limit: int) -> Pending[int]:
         return Pending(lambda: min(len(self.matcher.rows(condition)), limit))

@@ -1,10 +1,9 @@
 """One state of the index. A change gives a new state, and only download counts change in place."""
 
-from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from classifier.models.similarity import DIMENSIONS
 from soundsearch.conf import options
 from soundsearch.engines import documents, schema
 from soundsearch.engines.base import Ranked
-from soundsearch.engines.conditions import Among, Scored
+from soundsearch.engines.conditions import Scored
 from soundsearch.engines.cursor import Cursor, News
 from soundsearch.engines.documents import Batch
 from soundsearch.engines.embedded import ivf
@@ -21,6 +20,7 @@ from soundsearch.engines.embedded.keywords import Keywords
 
 SPACES = {"timbre": schema.HAS_TIMBRE, "embedding": schema.HAS_EMBEDDING}
 """Each kind of vector, and the flag of the items that have one."""
+_MOST_MASKS = 24
 
 
 @dataclass(frozen=True)
@@ -65,31 +65,28 @@ class Table:
         return self.alive[self["owner"]]
 
     @cached_property
-    def _item_masks(self) -> MutableMapping[Among, np.ndarray]:
-        return WeakKeyDictionary()
+    def _masks(self) -> dict[Hashable, np.ndarray]:
+        return {}
 
-    def items_among(self, entries: Among) -> np.ndarray:
-        """A mask of all rows. It is kept, since most searches ask about the same visible sounds."""
-        if (mask := self._item_masks.get(entries)) is None:
-            mask = self._item_masks[entries] = entries.has(self[schema.ENTRY]).take(self["owner"])
+    def remembered(self, key: Hashable, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """Keeps masks of all rows, since most searches have the same filters and visible sounds."""
+        if (mask := self._masks.get(key)) is None:
+            if len(self._masks) >= _MOST_MASKS:
+                self._masks.clear()
+            mask = self._masks[key] = compute()
         return mask
 
     def ranked(self, rows: np.ndarray, scores: np.ndarray) -> Ranked:
         entries = self[schema.ENTRY].take(self["owner"].take(rows))
         return Ranked.of(Scored(self[schema.ID].take(rows), scores, rows), entries)
 
-    def embedding_lists(self) -> ivf.Lists:
-        if "embedding" not in self.inverted_lists:
+    def lists(self, space: str) -> ivf.Lists:
+        if space not in self.inverted_lists:
             count = int(self["end_item"][self.sealed - 1]) if self.sealed else 0
-            rows = np.flatnonzero(self[schema.HAS_EMBEDDING][:count])
-            self.inverted_lists["embedding"] = ivf.Lists.of(
-                rows,
-                self["embedding_cluster"],
-                self["hubness"],
-                len(self.centres["embedding"]),
-                count,
-            )
-        return self.inverted_lists["embedding"]
+            rows, size = np.flatnonzero(self[SPACES[space]][:count]), len(self.centres[space])
+            lists = ivf.Lists.of(rows, self[f"{space}_cluster"], self["hubness"], size, count)
+            self.inverted_lists[space] = lists
+        return self.inverted_lists[space]
 
     @cached_property
     def is_all_embedded(self) -> bool:
@@ -139,7 +136,7 @@ class Table:
         centres, trained_on = dict(self.centres), dict(self.trained_on)
         for space, flag in SPACES.items():
             rows = np.flatnonzero(of_items[flag])
-            if space in of_items and len(rows) > max(ivf.SCANNED, 2 * trained_on[space]):
+            if space in of_items and len(rows) > max(ivf.EXACT, 2 * trained_on[space]):
                 centres[space] = ivf.fit_centres(of_items[space], rows)
                 of_items[f"{space}_cluster"] = ivf.nearest_centres(of_items[space], centres[space])
                 trained_on[space] = len(rows)

@@ -6,7 +6,7 @@ from classifier.encoder.embeddings import Embeddings
 from classifier.models.similarity import TIMBRE_SHARE
 from soundsearch.engines import schema
 from soundsearch.engines.base import Pending, Ranked, VectorIndex, VectorQuery, most_similar
-from soundsearch.engines.conditions import EVERYTHING, NOTHING, Condition, Flag, Not, Scored, all_of
+from soundsearch.engines.conditions import NOTHING, Condition, Flag, Not, Scored, all_of
 from soundsearch.engines.embedded import ivf
 from soundsearch.engines.embedded.searcher import EmbeddedSearcher
 from soundsearch.engines.embedded.table import SPACES
@@ -47,18 +47,17 @@ class EmbeddedVectors(VectorIndex):
     ) -> np.ndarray:
         """The matches in the clusters that are nearest to the query."""
         table, centres = self._table, self._table.centres[space]
-        scores, has_vector = centres @ getattr(query, space), table[SPACES[space]]
-        if len(centres) and query.is_words:
-            scores -= table.embedding_lists().hubness
-        if len(centres) and condition == EVERYTHING and space == "embedding":
-            lists = table.embedding_lists()
-            later = np.arange(lists.covered, len(has_vector))
-            rows = np.concatenate([lists.best(scores, scanned), later])
-            return rows[table.alive_items.take(rows) & has_vector.take(rows)]
-        rows = self._matcher.rows(condition)
-        if not (is_held := has_vector.take(rows)).all():
-            rows = rows[is_held]
-        if len(rows) <= scanned or not len(centres):
+        condition = all_of(condition, Flag(SPACES[space]))
+        if not len(centres):
+            return self._matcher.rows(condition)
+        scores = centres @ getattr(query, space)
+        if query.is_words:
+            scores -= table.lists(space).hubness
+        if (mask := self._matcher.broad_mask(condition)) is not None:
+            # Most rows match, so reading the nearest lists is quicker than listing the matches.
+            if len(rows := table.lists(space).nearest(scores, mask, scanned)):
+                return rows
+        if len(rows := self._matcher.rows(condition)) <= max(scanned, ivf.EXACT):
             return rows
         return ivf.in_best_clusters(rows, table[f"{space}_cluster"], scores, scanned)
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from soundsearch.engines import documents, schema
-from soundsearch.engines.base import Buckets, Facet, Pending, Ranked, Records, Searcher
-from soundsearch.engines.conditions import Condition, Order, Prefix, Scored
+from soundsearch.engines.base import Bucket, Buckets, Facet, Pending, Ranked, Records, Searcher
+from soundsearch.engines.conditions import IS_WHOLE, Condition, Order, Prefix, Scored, all_of
 from soundsearch.engines.opensearch import counting, mapping
 from soundsearch.engines.opensearch.client import cluster
 from soundsearch.engines.opensearch.queries import Json, items
@@ -64,6 +64,16 @@ class ClusterSearcher(Searcher):
         aggs = counting.aggregations(facets, group, exact=exact)
         answer = self._ask(query=items(condition), aggs=aggs)
         return Pending(lambda: counting.read(answer.result()["aggregations"], facets, exact=exact))
+
+    def frequency(self, condition: Condition) -> Pending[Bucket]:
+        first = {"size": 1, "sort": ["_doc", schema.ENTRY], "stored_fields": "_none_"}
+        answer = self._ask(query=items(all_of(condition, IS_WHOLE)), track_total_hits=True, **first)
+
+        def result() -> Bucket:
+            witnesses = (hit["sort"][1] for hit in _hits(answer.result()))
+            return Bucket(answer.result()["hits"]["total"]["value"], next(witnesses, 0))
+
+        return Pending(result)
 
     def size(self, condition: Condition, limit: int) -> Pending[int]:
         answer = self._ask(query=items(condition), track_total_hits=limit)
