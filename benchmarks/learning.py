@@ -119,8 +119,10 @@ def rescoring() -> None:
     grow(size(100_000, 300), features=True)
     models.Prediction.objects.update(model="an older one")
     call_command("soundsearch_vectors", verbosity=0)
-    query = {"query": "water + splash"}
-    rows = {"search, before": milliseconds(ask, [query] * 50)}
+    query = {"query": "water", "facets": "tag,licence,author"}
+    ask(query)
+    pauses = (time.sleep(size(1, 0)) for _ in range(size(20, 2)))
+    rows = {"search, before": milliseconds(ask, (query for _ in pauses))}
     started = time.perf_counter()
     connection.close()  # The fork must open its own.
     with ProcessPoolExecutor(1, get_context("fork")) as worker:

@@ -96,7 +96,7 @@ def _tags_of(row: dict[str, str]) -> list[str]:
 
 
 @cache
-def _text(number: int) -> tuple[Any, dict[str, str]]:
+def text_of(number: int) -> tuple[Any, dict[str, str]]:
     from soundsearch.indexing.snapshots import Snapshot
 
     texts = freesound_texts()
@@ -119,7 +119,7 @@ def _add(ids: list[int], features: bool) -> None:
     from tests.hosts.freesound.models import Pack, Sound, SoundTag
 
     random, count = np.random.default_rng(ids[0]), len(ids)
-    texts, terms = zip(*(_text(pk % len(freesound_texts())) for pk in ids), strict=True)
+    texts, terms = zip(*(text_of(pk % len(freesound_texts())) for pk in ids), strict=True)
     seconds = random.lognormal(2, 2, count).tolist()
     downloads = random.lognormal(4, 1.7, count).astype(int).tolist()
     packs = [(pk - 1) // _PACK + 1 if (pk - 1) // _PACK % 2 else None for pk in ids]

@@ -8,6 +8,8 @@ import multiprocessing
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
 
@@ -17,7 +19,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from benchmarks import SOUNDS, peers, report, size
+from benchmarks import SOUNDS, hybrid_peer, peers, report, size
 from benchmarks.library import LICENCES, grow, public_ids
 from benchmarks.queries import Cases, by_words, common_words
 from benchmarks.site import add_sound, temporary_site
@@ -66,9 +68,37 @@ def requests(seed: int, sounds: int) -> dict[str, dict[str, float]]:
         lambda text: ask({"query": text}, "/find/api/suggest/"), typed
     )
     rows["just after a change"] = milliseconds(_after_a_change, by_words(seed)["common word"])
+    with _downloads():
+        recent = cases(seed, sounds)["description, cached"]
+        rows["cached, at 50 downloads a second"] = milliseconds(ask, 3 * recent)
     engine = "OpenSearch" if settings.SOUNDSEARCH.get("SEARCH_ENGINE") else connection.vendor
     report(f"{sounds:,} sounds on {engine}, with counts and three facets", rows)
     return rows
+
+
+@contextmanager
+def _downloads() -> Iterator[None]:
+    """Another process saves download counts meanwhile."""
+    connection.close()  # The fork must open its own.
+    process = (fork := multiprocessing.get_context("fork")).Process(
+        target=_download, args=[stop := fork.Event()]
+    )
+    process.start()
+    yield
+    stop.set()
+    process.join()
+    assert process.exitcode == 0
+
+
+def _download(stop: Any) -> None:
+    from tests.hosts.freesound.models import Sound
+
+    started = time.monotonic()
+    for number, sound in enumerate(cycle(Sound.objects.all()[:1000])):
+        if stop.wait(max(started + number / 50 - time.monotonic(), 0)):
+            return
+        sound.num_downloads += 1
+        sound.save(update_fields=["num_downloads"])
 
 
 def _after_a_change(case: dict[str, Any]) -> None:
@@ -161,6 +191,8 @@ def main(engine: str = "sqlite", seed: int = 1, only: int = 0) -> None:
             on_opensearch(seed, sounds, truth)
         else:
             peers.compare(ours, seed, sounds)
+            if engine == "sqlite":
+                hybrid_peer.compare([c["query"] for c in cases(seed, sounds)["description, new"]])
             under_load(seed)
 
 

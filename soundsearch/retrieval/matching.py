@@ -117,7 +117,8 @@ def exact_name(text: str) -> tuple[Condition, Condition]:
 
 def _is_compound(start: str, word: str) -> bool:
     """It goes by the stem, so that a hidden sound's spelling cannot make a visible one match."""
-    ending = words.stem(word).removeprefix(start)
+    stem = words.stem(word)
+    ending = stem[len(start) :] if stem.startswith(start) else ""
     return any(
         len(e) >= _SHORTEST_PART and e in lexicon.sound_words() for e in (ending, f"{ending}e")
     )

@@ -9,6 +9,7 @@ from django.utils.cache import add_never_cache_headers, patch_cache_control
 from django.views.decorators.http import require_safe
 
 from classifier.search.query import Mode
+from classifier.taxonomy import LABELS
 from soundsearch.conf import options
 from soundsearch.engines.index import Count
 from soundsearch.models.encoder import local_encoder
@@ -141,6 +142,7 @@ def _about(page: Page, links: Links) -> dict[str, Any]:
         "carried": links.carried("query", *shown),
         "urls": _urls(page, links),
         "other_matches": _other_matches(page),
+        "further_moments": _further_moments(page),
     }
 
 
@@ -174,6 +176,20 @@ def _other_matches(page: Page) -> Count | None:
         return None
     everything = page.classes[""]
     return Count(max(everything.value - page.count, 0), everything.approximate)
+
+
+def _further_moments(page: Page) -> int:
+    """A list has only a few results of one recording, and each class has a few of its own."""
+    criteria, whole = page.criteria, page.classes[""]
+    if (
+        criteria.group
+        or criteria.event
+        or criteria.kind
+        or whole.approximate
+        or whole != page.total
+    ):
+        return 0
+    return max(sum(page.classes[label].value for label in LABELS) - whole.value, 0)
 
 
 def _baseline(request: HttpRequest, form: SearchForm, page: Page) -> Page:

@@ -152,3 +152,14 @@ def test_a_blend_keeps_the_moments_that_plain_text_finds_but_last(library):
     library.add_moments(library.add("Door slam street", duration=60), (5, 6, "drip", 0.9))
     library.add("Door", "impact", 0.4)
     assert starts(search("door slam")) == [None, 5]
+
+
+def test_the_page_says_why_the_classes_add_up_to_more_than_the_list(library, visit):
+    labels = ["impact", "impact", "drip", "drip", "wind"]
+    models = {"impact": "door", "drip": "splash", "wind": "gusts"}
+    moments = [(10 * n, 10 * n + 2, each, 0.9, models[each]) for n, each in enumerate(labels)]
+    library.add_moments(library.add("Barn", duration=90), *moments)
+    assert [search("barn", event=label).count for label in labels] == [2, 2, 2, 2, 1]
+    assert [search("barn").classes[label].value for label in labels] == [2, 2, 2, 2, 1]
+    summary = " ".join(visit(query="barn").select_one(".ss-summary").text.split())
+    assert summary.startswith("3 results · 2 more moments under the classes")

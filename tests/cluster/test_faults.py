@@ -13,8 +13,9 @@ from django.views.debug import ExceptionReporter
 from soundsearch import conf, relabel, search
 from soundsearch.engines import follower, open_index
 from soundsearch.engines.conditions import EVERYTHING
-from soundsearch.engines.opensearch import mapping
+from soundsearch.engines.opensearch import following, mapping
 from soundsearch.engines.opensearch.client import cluster
+from soundsearch.indexing import cluster_updates
 from soundsearch.indexing.status import status
 from soundsearch.retrieval import SearchError, SearchUnavailable
 from tests.app.conftest import API
@@ -193,3 +194,31 @@ def test_a_login_is_sent_and_stays_out_of_error_reports(library, configure, rf):
     [(problem, hint)] = conf.problems()
     assert ("secret" in problem, "SEARCH_ENGINE_PASSWORD" in hint) == (False, True)
     configure(SEARCH_ENGINE=url)
+
+
+def test_a_worker_writes_and_a_search_takes_three_requests(library, client, monkeypatch):
+    library.add("Gate")
+    assert search("gate").count == 1
+    monkeypatch.setattr(following, "LAG_SECONDS", 600)
+    monkeypatch.setattr(cluster_updates, "DELAY_SECONDS", 0)
+    monkeypatch.setattr(cluster_updates, "_covered_until", 0)
+    library.messages()
+    library.add("Oak door", tags=["oak"])
+    assert count(client, "oak door") == 0
+    library.work()
+    assert count(client, "oak door") == 1
+    with cluster().client() as own:
+        sent, send = [], own.transport.perform_request
+        monkeypatch.setattr(
+            own.transport, "perform_request", lambda *a, **k: sent.append(a) or send(*a, **k)
+        )
+    answer = client.get(API, {"query": "oak door", "facets": "tag,licence,author"}).json()
+    assert (answer["count"], len(sent)) == (1, 3)
+
+
+def test_a_web_process_writes_what_no_worker_has(library, client, monkeypatch):
+    library.add("Gate")
+    assert search("gate").count == 1
+    monkeypatch.setattr(following, "LAG_SECONDS", 1)
+    library.add("Door")
+    wait_for(lambda: count(client, "door") == 1)

@@ -52,7 +52,7 @@ def test_no_benchmark_is_left_out():
 
 @pytest.mark.parametrize("run", RUNS)
 def test_a_benchmark_measures_something(run, clap):
-    for peer in ("essentia", "transformers", "watson"):
+    for peer in ("essentia", "lancedb", "transformers", "watson"):
         needs.module(peer)
     if "opensearch" in run:
         needs.program(os.environ.get("OPENSEARCH", "opensearch"))

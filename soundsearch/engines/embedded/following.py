@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from functools import reduce
 from itertools import islice
 from typing import Any
@@ -26,7 +27,9 @@ BACKLOG = 200
 COMPACT_AFTER, _COMPACT_SHARE = 4000, 0.02
 _MOST_REPLAYED = 200_000
 """The file is also written anew after so many changes, since each new process must read them."""
-FIRST_WAIT_SECONDS, _BACKLOG_WAIT_SECONDS, _REST_SECONDS = 1.5, 0.05, 5
+FIRST_WAIT_SECONDS, _REST_SECONDS = 1.5, 5
+_SEARCH_SECONDS = 0.1
+"""The thread that catches up leaves the interpreter to a search for this long."""
 
 
 class LocalIndex:
@@ -37,7 +40,8 @@ class LocalIndex:
         """Of the file as it was last read."""
         self._lock = threading.RLock()
         self._renewal = Background(lambda: self._renew(wait=False), _REST_SECONDS)
-        self._catching_up = Background(self._catch_up, rest=0)
+        self._catching_up = Background(self._catch_up_between_searches, rest=0)
+        self._searched_at = 0.0
 
     def current(self, *, patient: bool = False) -> Table:
         if (table := self._for_a_request(patient)) is None:
@@ -72,12 +76,13 @@ class LocalIndex:
     def _keep_up(self, patient: bool) -> None:
         is_small = self._table and len(self._table.alive) <= SMALL_LIBRARY
         limit = SMALL_LIBRARY if is_small else BACKLOG
+        self._searched_at = time.monotonic()
         if patient:
-            self._catch_up()
+            while not self._follow(documents.BATCH, in_part=True):
+                pass
         elif self._catching_up.is_busy or not self._follow(limit, in_part=False):
             # In a bulk change, a list that lags is better than a slow one.
             self._catching_up.start()
-            self._catching_up.wait(_BACKLOG_WAIT_SECONDS)
 
     def _intact(self) -> Table | None:
         if (table := self._table) and not table.is_intact():
@@ -87,9 +92,12 @@ class LocalIndex:
             return self._intact()
         return table
 
-    def _catch_up(self) -> None:
-        while not self._follow(documents.BATCH, in_part=True):
-            pass
+    def _catch_up_between_searches(self) -> None:
+        """A batch follows each pause, so even a process that is always searching catches up."""
+        is_done = False
+        while not is_done:
+            time.sleep(max(self._searched_at + _SEARCH_SECONDS - time.monotonic(), 0))
+            is_done = self._follow(2 * BACKLOG, in_part=True)
 
     def _follow(self, limit: int, *, in_part: bool) -> bool:
         """Tells whether it has come to the end of the log, or to a log that is not the table's."""
@@ -97,7 +105,7 @@ class LocalIndex:
             if (table := self._intact()) is None:
                 return True
             if (news := table.cursor.news(limit)) is None:
-                # The file may be from before the histories parted.
+                # The file may be from before a rollback or a restore.
                 self._table = self._stamp = None
                 return True
             if news.cursor != table.cursor and (news.is_complete or in_part):

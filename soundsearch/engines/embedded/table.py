@@ -11,11 +11,11 @@ from classifier.models.similarity import DIMENSIONS
 from soundsearch.conf import options
 from soundsearch.engines import documents, schema
 from soundsearch.engines.base import Ranked
-from soundsearch.engines.conditions import Scored
+from soundsearch.engines.conditions import Among, Scored
 from soundsearch.engines.cursor import Cursor, News
 from soundsearch.engines.documents import Batch
 from soundsearch.engines.embedded import ivf
-from soundsearch.engines.embedded.columns import Column, is_among
+from soundsearch.engines.embedded.columns import Column
 from soundsearch.engines.embedded.keywords import Keywords
 
 SPACES = {"timbre": schema.HAS_TIMBRE, "embedding": schema.HAS_EMBEDDING}
@@ -113,7 +113,7 @@ class Table:
         return table
 
     def _rows_of(self, entry_ids: Sequence[int]) -> np.ndarray:
-        return is_among(self[schema.ENTRY], np.array(entry_ids))
+        return Among.of(entry_ids).has(self[schema.ENTRY])
 
     def extended(self, batch: Batch) -> "Table":
         of_entries, of_items = _arrays(batch, len(self["owner"]), self.centres)

@@ -53,10 +53,10 @@ class EmbeddedVectors(VectorIndex):
         scores = centres @ getattr(query, space)
         if query.is_words:
             scores -= table.lists(space).hubness
-        if (mask := self._matcher.broad_mask(condition)) is not None:
-            # Most rows match, so reading the nearest lists is quicker than listing the matches.
-            if len(rows := table.lists(space).nearest(scores, mask, scanned)):
-                return rows
+        # If most rows match, reading the nearest lists is quicker than listing the matches.
+        mask = self._matcher.broad_mask(condition)
+        if mask is not None and len(rows := table.lists(space).nearest(scores, mask, scanned)):
+            return rows
         if len(rows := self._matcher.rows(condition)) <= max(scanned, ivf.EXACT):
             return rows
         return ivf.in_best_clusters(rows, table[f"{space}_cluster"], scores, scanned)

@@ -165,3 +165,22 @@ def test_a_choice_may_name_its_key(two_packs_called_drums, configure):
     first, second = (str(pack.pk) for pack in two_packs_called_drums)
     page = search(kit=second, facets=["kit"])
     assert (titles(page), page.labels["kit"]) == (["Kick 2"], {first: "Drums", second: "Drums"})
+
+
+@pytest.mark.parametrize("sample", [4000, 20])
+def test_with_grouping_each_count_is_what_choosing_it_gives(library, monkeypatch, sample):
+    monkeypatch.setattr("soundsearch.engines.embedded.counting.SAMPLE", sample)
+    monkeypatch.setattr("soundsearch.engines.embedded.counting.RARE", 2)
+    monkeypatch.setattr("soundsearch.engines.index.EXACT", sample // 4)
+    packs = [Pack.objects.create(name=str(number)) for number in range(20)]
+    for number in range(70):
+        sound = library.add("Door", ["impact", "wind"][number % 5 == 0], tags=[f"t{number % 2}"])
+        library.update(sound, pack=packs[number // 3] if number < 60 else None)
+    reconcile()
+    page = search("door", group="pack", facets=["tag"])
+    counted = [page.total, page.classes["impact"], page.classes["wind"], page.facets["tag"]["t0"]]
+    chosen = [{}, {"event": "impact"}, {"event": "wind"}, {"tag": "t0"}]
+    listed = [len(search("door", group="pack", page_size=99, **each)) for each in chosen]
+    assert listed == [30, 28, 14, 25]
+    margin = 6 if page.total.approximate else 0
+    assert [count.value for count in counted] == pytest.approx(listed, abs=margin)
