@@ -13,6 +13,11 @@ from soundsearch.engines.conditions import Condition, Order, Scored
 
 T = TypeVar("T")
 
+SAMPLE = 4000
+"""Of many more matches than this, about this many are counted, and the counts are scaled up."""
+RARE = 25
+"""A class that has fewer matches than this in the sample is counted in full."""
+
 
 class Unavailable(Exception):
     """The index cannot answer just now. The message is fit to show to a searcher."""

@@ -87,21 +87,25 @@ class Pgvector(VectorIndex):
             near = self._neighbours(column, query, width)
             return listed(all_of(near, condition), len(near))
 
-        widths = [width for width in WIDTHS if width >= count] or [count]
+        least = count + count // 4
+        widths = [max(WIDTHS[0], least), *(width for width in WIDTHS[1:] if width > least)]
         first, matches = in_graph(widths[0]), self._searcher.size(condition, MOST + 1)
+        # A list must be filled to its last page, but the candidates for scoring need not be.
+        enough = count if query.least == -np.inf else min(count, _SOME_PAGES)
 
         def result() -> Ranked:
             found, size = first.result(), matches.result()
             if size <= FEW:
-                return listed(condition, size).result()
+                return found if len(found) == size else listed(condition, size).result()
             for width in widths[1:]:
-                found = in_graph(width).result() if len(found) < count else found
-            has_pages = len(found) >= _SOME_PAGES
-            if len(found) >= count or (has_pages and query.least > -np.inf):
+                found = in_graph(width).result() if len(found) < enough else found
+            if len(found) >= enough:
                 return found
             # With a few pages from the graph, other matches only need to fill the list.
-            rest = listed(condition, count if has_pages and size > MOST else max(MOST, count))
-            return Ranked.union([found, rest.result()])
+            is_filler = len(found) >= _SOME_PAGES and size > MOST
+            return Ranked.union(
+                [found, listed(condition, count if is_filler else max(MOST, count)).result()]
+            )
 
         return Pending(result)
 

@@ -119,12 +119,13 @@ def test_many_matches_are_estimated_and_a_rare_class_is_exact(library, monkeypat
     for number in range(90):
         library.add("Door", "wind" if number % 3 else "impact", tags=["oak"])
     library.add("Door", "drip")
-    monkeypatch.setattr("soundsearch.engines.embedded.counting.SAMPLE", 30)
-    monkeypatch.setattr("soundsearch.engines.embedded.counting.RARE", 3)
+    for engine in ("embedded", "opensearch"):
+        monkeypatch.setattr(f"soundsearch.engines.{engine}.counting.SAMPLE", 30)
+        monkeypatch.setattr(f"soundsearch.engines.{engine}.counting.RARE", 3)
     found = open_index(patient=True).items.count(c.EVERYTHING, [CLASSES, TAGS]).result()
     classes, tags = counts(found.facets[CLASSES]), counts(found.facets[TAGS])
     assert [classes["impact"], classes["wind"], tags["oak"]] == pytest.approx([30, 60, 90], abs=10)
-    assert (found.total.count, classes["drip"]) == (91, 1)
+    assert (found.total.count, classes["drip"], found.is_exact) == (91, 1, False)
 
 
 def test_words_are_found_by_their_start_and_by_their_spelling(library):

@@ -9,15 +9,11 @@ import numpy as np
 from classifier.search.arrays import spans
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import Bucket, Buckets, Facet, commonest
+from soundsearch.engines.base import RARE, SAMPLE, Bucket, Buckets, Facet, commonest
 from soundsearch.engines.documents import LABEL_CODES
 from soundsearch.engines.embedded.columns import distinct, is_among, where
 from soundsearch.engines.embedded.table import Table
 
-SAMPLE = 4000
-"""Of more than twice this many rows, about this many are counted."""
-RARE = 25
-"""A class with fewer rows in the sample than this is counted in full."""
 _GOLDEN = 0.618033988749895
 _CODES = {n: np.array([LABEL_CODES[e] for e in labels_in(n)], np.uint8) for n in CLASS_NAMES}
 

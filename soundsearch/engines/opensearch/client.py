@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 READ_SECONDS, WRITE_SECONDS = 3, 120
 _REST_SECONDS = 3
-_HITS = ("hits.hits.sort", "hits.hits.matched_queries", "hits.total")
+_HITS = ("hits.hits.sort", "hits.hits.matched_queries", "hits.total", "terminated_early")
 _PARTS = ",".join(
     f"responses.{part}"
     for part in (*_HITS, "aggregations", "suggest", "error", "timed_out", "_shards.failed")

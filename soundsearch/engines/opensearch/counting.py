@@ -5,35 +5,63 @@ from collections.abc import Sequence
 
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import Bucket, Buckets, Facet, commonest
-from soundsearch.engines.conditions import EVERYTHING, Flag, Labels
+from soundsearch.engines.base import RARE, SAMPLE, Bucket, Buckets, Facet, commonest
+from soundsearch.engines.conditions import EVERYTHING, Condition, Flag, Labels
 from soundsearch.engines.opensearch import mapping
-from soundsearch.engines.opensearch.queries import Json, query
+from soundsearch.engines.opensearch.queries import Json, items, query
 
 # An answer may have 65,535 buckets, and a count must be exact only for a few thousand matches.
 _EXACT_BUCKETS = 3000
+_WITNESS = {"witness": {"min": {"field": schema.ENTRY}}}
 
 
-def aggregations(facets: Sequence[Facet], group: str | None, *, exact: bool) -> Json:
+def request(condition: Condition, facets: Sequence[Facet], group: str | None, exact: bool) -> Json:
+    """Unless `exact`, it counts a sample of the recordings, or estimates the number of groups."""
+    is_grouped = bool(group) or any(facet.group for facet in facets)
     everything = {"filter": query(EVERYTHING)}
     splits: dict[str, tuple[Json, str | None]] = {"ungrouped": (everything, None)}
     splits |= {"total": (everything, group)} if group else {}
     splits |= {str(number): (_split(facet), facet.group) for number, facet in enumerate(facets)}
-    return {name: split | {"aggs": _measures(own, exact)} for name, (split, own) in splits.items()}
+    aggs = {
+        name: split | {"aggs": _measures(own, exact or not is_grouped)}
+        for name, (split, own) in splits.items()
+    }
+    if exact or is_grouped:
+        return {"query": items(condition), "aggs": aggs}
+    aggs = {"sample": {"sampler": {"shard_size": SAMPLE}, "aggs": aggs}}
+    if any(facet.field == schema.LABEL for facet in facets):
+        aggs["labels"] = {"terms": {"field": schema.LABEL, "size": 99}, "aggs": _WITNESS}
+    # The items of one recording get the same random score, so a sample has all of them or none.
+    shuffled = {"query": items(condition), "random_score": {"seed": 0, "field": schema.ENTRY}}
+    scored = {"function_score": shuffled | {"boost_mode": "replace"}}
+    return {"query": scored, "aggs": aggs, "track_total_hits": True}
 
 
-def read(answer: Json, facets: Sequence[Facet], *, exact: bool) -> Buckets:
-    found = {}
+def read(answer: Json, facets: Sequence[Facet], exact: bool) -> Buckets:
+    aggs, scale = answer["aggregations"], 1.0
+    if sample := aggs.get("sample"):
+        scale = max(answer["hits"]["total"]["value"] / max(sample["doc_count"], 1), 1)
+    counted, found = sample or aggs, {}
     for number, facet in enumerate(facets):
-        buckets = answer[str(number)]["buckets"]
-        by_name = buckets if isinstance(buckets, dict) else {each["key"]: each for each in buckets}
-        values = {name: _bucket(each) for name, each in by_name.items() if each["doc_count"]}
-        found[facet] = values if facet.field == schema.LABEL else commonest(values, facet.size)
-    ungrouped = answer["ungrouped"]
-    is_grouped = "total" in answer or any(facet.group for facet in facets)
-    is_exact = exact or not (is_grouped or ungrouped["crowded"]["doc_count"])
-    total = _bucket(answer.get("total") or ungrouped)
-    return Buckets(total, _bucket(ungrouped).count, found, is_exact)
+        buckets = counted[str(number)]["buckets"]
+        if facet.field == schema.LABEL:
+            values = {name: _bucket(each, scale) for name, each in buckets.items()}
+            if scale > 1:
+                rare = (name for name, each in buckets.items() if each["doc_count"] < RARE)
+                values |= {name: _in_full(name, aggs["labels"]["buckets"]) for name in rare}
+            found[facet] = {name: bucket for name, bucket in values.items() if bucket.count}
+        else:
+            found[facet] = commonest({b["key"]: _bucket(b, scale) for b in buckets}, facet.size)
+    ungrouped = _bucket(counted["ungrouped"], scale)
+    total = _bucket(counted["total"], scale) if "total" in counted else ungrouped
+    return Buckets(total, ungrouped.count, found, exact or (bool(sample) and scale == 1))
+
+
+def _in_full(name: str, labels: list[Json]) -> Bucket:
+    """A class that is too rare for the sample. This takes every moment of a recording."""
+    own = [each for each in labels if each["key"] in labels_in(name)]
+    witness = int(own[0]["witness"]["value"]) if own else 0
+    return Bucket(sum(each["doc_count"] for each in own), witness)
 
 
 def starting(start: str) -> str:
@@ -61,10 +89,10 @@ def _measures(group: str | None, exact: bool) -> Json:
     if group:
         alone = {"bool": {"must_not": {"exists": {"field": group}}}}
         found = {"alone": {"filter": alone, "aggs": found}, "groups": distinct(group)}
-    return found | {"witness": {"min": {"field": schema.ENTRY}}}
+    return found | _WITNESS
 
 
-def _bucket(found: Json) -> Bucket:
+def _bucket(found: Json, scale: float) -> Bucket:
     alone, groups = found.get("alone", found), found.get("groups", {"value": 0})
     crowded, most = alone["crowded"], schema.RESULTS_A_RECORDING
     if "buckets" in (recordings := crowded["recordings"]):
@@ -72,4 +100,5 @@ def _bucket(found: Json) -> Bucket:
     else:
         unlisted = max(crowded["doc_count"] - most * recordings["value"], 0)
     grouped = groups["value"] if "value" in groups else len(groups["buckets"])
-    return Bucket(grouped + alone["doc_count"] - unlisted, int(found["witness"]["value"] or 0))
+    count = round(scale * (grouped + alone["doc_count"] - unlisted))
+    return Bucket(count, int(found["witness"]["value"] or 0))

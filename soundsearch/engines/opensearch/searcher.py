@@ -61,9 +61,8 @@ class ClusterSearcher(Searcher):
         *,
         exact: bool = False,
     ) -> Pending[Buckets]:
-        aggs = counting.aggregations(facets, group, exact=exact)
-        answer = self._ask(query=items(condition), aggs=aggs)
-        return Pending(lambda: counting.read(answer.result()["aggregations"], facets, exact=exact))
+        answer = self._ask(**counting.request(condition, facets, group, exact))
+        return Pending(lambda: counting.read(answer.result(), facets, exact))
 
     def frequency(self, condition: Condition) -> Pending[Bucket]:
         first = {"size": 1, "sort": ["_doc", schema.ENTRY], "stored_fields": "_none_"}
@@ -81,8 +80,18 @@ class ClusterSearcher(Searcher):
 
     def entries(self, condition: Condition, limit: int) -> Pending[np.ndarray]:
         sources = [{"id": {"terms": {"field": schema.ENTRY}}}]
-        buckets = self._buckets(condition, composite={"size": limit + 1, "sources": sources})
-        return Pending(lambda: np.array([each["id"] for each in buckets.result()], np.int64))
+        aggs = {"keys": {"composite": {"size": limit + 1, "sources": sources}}}
+        body = {"query": items(condition), "aggs": aggs}
+        # The first matches mostly show that there are too many, which saves reading the rest.
+        first = self._ask(terminate_after=4 * (limit + 1), **body)
+
+        def result() -> np.ndarray:
+            answer = first.result()
+            if answer.get("terminated_early") and len(_keys(answer)) <= limit:
+                answer = self._ask(**body).result()
+            return np.array([key["id"] for key in _keys(answer)], np.int64)
+
+        return Pending(result)
 
     def records(self, items: Ranked) -> Records:
         """The database gives a few thousand rows far sooner than the cluster does."""
@@ -90,7 +99,10 @@ class ClusterSearcher(Searcher):
 
     def words_from(self, start: str) -> Pending[list[str]]:
         terms = {"field": schema.WORDS, "size": _WORDS, "include": counting.starting(start)}
-        return self._buckets(Prefix(schema.WORDS, start), terms=terms)
+        answer = self._ask(
+            query=items(Prefix(schema.WORDS, start)), aggs={"keys": {"terms": terms}}
+        )
+        return Pending(lambda: _keys(answer.result()))
 
     def near_words(self, word: str, edits: int) -> list[str]:
         term = {"field": schema.WORDS, "analyzer": "keyword", "suggest_mode": "always"}
@@ -98,13 +110,6 @@ class ClusterSearcher(Searcher):
         suggest = {"near": {"text": word, "term": term | limits | {"max_term_freq": 1e9}}}
         answers = self._ask(suggest=suggest).result()["suggest"]["near"]
         return [option["text"] for answer in answers for option in answer["options"]]
-
-    def _buckets(self, condition: Condition, **aggregation: Json) -> Pending[list[Any]]:
-        """The keys of one aggregation's buckets."""
-        answer = self._ask(query=items(condition), aggs={"keys": aggregation})
-        return Pending(
-            lambda: [each["key"] for each in answer.result()["aggregations"]["keys"]["buckets"]]
-        )
 
     def _ask(self, **body: Any) -> Pending[Json]:
         self._bodies.append(body)
@@ -120,3 +125,7 @@ class ClusterSearcher(Searcher):
 
 def _hits(answer: Json) -> list[Json]:
     return answer.get("hits", {}).get("hits", [])
+
+
+def _keys(answer: Json) -> list[Any]:
+    return [bucket["key"] for bucket in answer["aggregations"]["keys"]["buckets"]]
