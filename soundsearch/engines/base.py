@@ -115,6 +115,8 @@ class VectorQuery:
     """Whether the embedding is that of words, so that each item's hubness is subtracted."""
     least: float = -np.inf
     """Items that are less similar than this are left out."""
+    is_optional: bool = False
+    """The answer only adds to others, so an engine may give few rather than take long."""
 
     @classmethod
     def of_words(cls, vector: np.ndarray, least: float = -np.inf) -> "VectorQuery":

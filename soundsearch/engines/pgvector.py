@@ -47,8 +47,8 @@ _MAX_EFFORT = 1000
 class Pgvector(VectorIndex):
     def __init__(self, searcher: Searcher) -> None:
         self._searcher, self._exists = searcher, cache(_exists)
-        self._graphs: dict[tuple[str, VectorQuery], tuple[int, Scored]] = {}
-        """A description asks for one vector's neighbours under several conditions."""
+        self._graphs: dict[tuple[str, str], tuple[int, Scored]] = {}
+        """By column and query, since a description asks for the same neighbours several times."""
 
     def nearest(self, condition: Condition, query: VectorQuery, count: int) -> Pending[Ranked]:
         if not self._exists():
@@ -92,6 +92,7 @@ class Pgvector(VectorIndex):
         first, matches = in_graph(widths[0]), self._searcher.size(condition, MOST + 1)
         # A list must be filled to its last page, but the candidates for scoring need not be.
         enough = count if query.least == -np.inf else min(count, _SOME_PAGES)
+        enough = 0 if query.is_optional else enough
 
         def result() -> Ranked:
             found, size = first.result(), matches.result()
@@ -110,15 +111,16 @@ class Pgvector(VectorIndex):
         return Pending(result)
 
     def _neighbours(self, column: str, query: VectorQuery, width: int) -> Scored:
-        if self._graphs.get((column, query), (0,))[0] < width:
-            self._graphs[column, query] = width, _neighbours(column, query, width)
-        return self._graphs[column, query][1]
+        key = column, str(_literals(query))
+        if key not in self._graphs or self._graphs[key][0] < width:
+            self._graphs[key] = width, _neighbours(column, query, width)
+        return self._graphs[key][1]
 
     def _scored(self, found: Ranked, query: VectorQuery) -> Ranked:
         known: dict[int, float] = {}
-        for (_column, own), (_width, near) in self._graphs.items():
-            if own is query:
-                known.update(zip(near.ids.tolist(), near.scores.tolist(), strict=True))
+        for column in (_TIMBRE, _ENCODED):
+            if graph := self._graphs.get((column, str(_literals(query)))):
+                known.update(zip(graph[1].ids.tolist(), graph[1].scores.tolist(), strict=True))
         ids = found.items.ids.tolist()
         if unknown := [pk for pk in ids if pk not in known]:
             sql = f"SELECT {_ITEM}, {_score(query)} FROM {_JOINED} WHERE {_OF_ITEMS}"

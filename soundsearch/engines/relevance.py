@@ -1,7 +1,7 @@
 """Fetch the candidates for a description, and hand their text and vectors to `scoring`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -109,7 +109,7 @@ def gather(index: Index, description: Description, how: Scoring, matches: Condit
     for vector in description.vectors:
         query = VectorQuery.of_words(vector, scoring.LEAST_SIMILARITY)
         others += nearest(scope, query, BY_SOUND)
-        nearest_matches += nearest(wanted, query, BY_TEXT)
+        nearest_matches += nearest(wanted, replace(query, is_optional=True), BY_TEXT)
         if description.allowed != EVERYTHING:
             others += nearest(how.among, query, _EXAMPLES)
     if how.rare_words != NOTHING:
