@@ -200,9 +200,9 @@ def _check_database(source: SoundSource) -> Iterator[Error]:
             'Set SOUNDSEARCH["VECTOR_BACKEND"] to "pgvector".',
             id="soundsearch.E007",
         )
-    if source.options.SEARCH_ENGINE and not find_spec("opensearchpy"):
+    if source.options.SEARCH_ENGINE and not all(map(find_spec, ("opensearchpy", "pyroaring"))):
         yield Error(
-            "OpenSearch's client is not installed.",
+            "OpenSearch's client, or pyroaring, is not installed.",
             "Install django-soundsearch with its extra `opensearch`.",
             id="soundsearch.E007",
         )

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 SAMPLE = 4000
 """Of many more matches than this, about this many are counted, and the counts are scaled up."""
-RARE = 25
+RARE_CLASS = 25
 """A class that has fewer matches than this in the sample is counted in full."""
 
 

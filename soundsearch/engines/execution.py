@@ -21,7 +21,7 @@ from soundsearch.engines.conditions import (
     any_of,
     by,
 )
-from soundsearch.engines.index import Counts, Index
+from soundsearch.engines.index import EXACT, Count, Counts, Index
 from soundsearch.engines.plan import Answer, Hit, Plan
 
 _RAISED = 10.0
@@ -59,6 +59,9 @@ def execute(index: Index, plan: Plan) -> Answer:
     if plan.group and plan.counts:
         hits = _with_group_sizes(index, hits, listed, plan.group)
     counts = {each: each.result() for each in set(asked.values())}
+    if found.scored and not all(each.total.approximate for each in counts.values()):
+        # Any candidate can move the cut-off a little, and with it an exact count.
+        index.rely_on(found.scored.pool.ranked.entries)
     return Answer(
         hits,
         len(ranked),
@@ -181,8 +184,15 @@ def _explanation(
 
 
 def _with_group_sizes(index: Index, hits: list[Hit], listed: Condition, field: str) -> list[Hit]:
+    def sizes_of(groups: tuple[str, ...], exact_up_to: int) -> dict[str, Count]:
+        facet, members = Facet(field, len(groups)), all_of(listed, Has(field, groups))
+        counts = index.count(members, [facet], exact_up_to=exact_up_to, sampled=False)
+        return counts.result().facets[facet]
+
     groups = tuple(hit.group for hit in hits if hit.group)
-    facet, in_groups = Facet(field, len(groups)), all_of(listed, Has(field, groups))
-    sizes = index.count(in_groups, [facet], sampled=False).result().facets[facet] if groups else {}
+    sizes = sizes_of(groups, EXACT) if groups else {}
+    # Together the groups may be too many to count exactly, although each is small.
+    small = {g: size.value for g, size in sizes.items() if size.approximate and size.value <= EXACT}
+    sizes |= sizes_of(tuple(small), sum(small.values())) if small else {}
     others = {group: size.value - 1 for group, size in sizes.items()}
     return [replace(hit, others_in_group=others.get(hit.group or "", 0)) for hit in hits]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from classifier.taxonomy import LABELS
 from soundsearch.engines import schema
 from soundsearch.engines.base import (
     Bucket,
@@ -20,6 +21,7 @@ from soundsearch.engines.conditions import (
     Among,
     Condition,
     Has,
+    Labels,
     Not,
     Order,
     all_of,
@@ -32,6 +34,8 @@ EXACT = 1000
 LONG_WALK = 1000
 """A list that has read more items than this stops reading the groups that it already has."""
 _SPOT_CHECKS = 30
+_NEARLY = 1.1
+"""A count this little above the limit may really be below it, so the host confirms it too."""
 
 
 @dataclass(frozen=True)
@@ -117,14 +121,19 @@ class Index:
         """Of few matches, the host confirms them all. Of many, it confirms one for each value."""
         few, wanted = EXACT if exact_up_to is None else exact_up_to, self._among_visible(condition)
         first = self.items.count(wanted, facets, group, exact=not sampled)
-        confirm = self._confirmation(condition, few)
+        confirm = self._confirmation(condition, int(_NEARLY * few))
 
         def result() -> Counts:
             found = first.result()
             if not found.is_exact and found.ungrouped <= 2 * few:
                 found = self.items.count(wanted, facets, group, exact=True).result()
             buckets = (each for values in found.facets.values() for each in values.values())
-            confirm([found.total, *buckets], is_few := found.ungrouped <= few)
+            confirm([found.total, *buckets], is_checked := found.ungrouped <= _NEARLY * few)
+            for facet in (each for each in facets if each.field == schema.LABEL and not is_checked):
+                # A class without results cannot be chosen, so that must be certain.
+                if absent := tuple(label for label in LABELS if label not in found.facets[facet]):
+                    self._confirmation(all_of(condition, Labels(absent)), 0)([], True)
+            is_few = found.ungrouped <= few
             counted = {
                 facet: {value: Count(each.count, not is_few) for value, each in values.items()}
                 for facet, values in found.facets.items()

@@ -121,7 +121,9 @@ class Criteria:
             valid=_at_most(MAX_RESULTS, _("Give at most %d ids.")),
         ),
     ] = None
-    similar_to: Annotated[Any, Reference("A sound's id, or `id@start` for a moment.")] = None
+    similar_to: Annotated[
+        Any, Reference("A sound's id, or `id@start` for a moment. Nearest first.")
+    ] = None
     example: Annotated[Any, Reference("The id of a file sent to `examples/`.")] = None
     more: Annotated[Sequence[Any], CommaList("Ids to get more like.", valid=_FEW_MARKS)] = ()
     less: Annotated[Sequence[Any], CommaList("Ids to get less like.", valid=_FEW_MARKS)] = ()

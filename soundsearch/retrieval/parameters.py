@@ -46,7 +46,7 @@ class Text(Parameter, forms.CharField):
         return text.lower() if self.choices else text
 
     def check(self, value: Any) -> None:
-        _require(isinstance(value, str), _("Give text."))
+        _require(isinstance(value, str) or (value is None and bool(self.choices)), _("Give text."))
         self._check_choices([value] if value else [])
         super().check(value)
 

@@ -26,8 +26,8 @@ from soundsearch.retrieval.parsing import parse
 from soundsearch.text.vocabulary import CLASSES
 
 _SHORTEST_HALF, _SHORTEST_MISSPELT, _SHORTEST_WITH_TWO_MISTAKES = 3, 4, 8
-_MOST_WORDS, _HEARD = 8, 200
-_RARE = 200
+_MOST_WORDS, _NEIGHBOURS = 8, 200
+_EXACT_UP_TO = 200
 """Words are ranked by exact counts, if they have no more sounds than this."""
 
 
@@ -81,7 +81,7 @@ class Speller:
             return name, True
         others = [each for each in query.required if each is not token]
         is_before_class = query.mode is Mode.CLASS and not token.excluded
-        is_audible = self.by_sound and not (is_before_class or token in query.demands)
+        may_match_sound = self.by_sound and not (is_before_class or token in query.demands)
         # The box completes the last word, from the sounds that have all the others.
         is_last = token is query.typed[-1] and not token.after_or
         context = [*others, *filter(None, [query.class_word])]
@@ -93,8 +93,12 @@ class Speller:
             if whole and is_title_word(word):
                 return whole, False
         if whole:
-            is_heard = is_audible and lexicon.is_english(word) and self._hearing(word) is not None
-            return whole, not is_heard
+            is_found_by_sound = (
+                may_match_sound
+                and lexicon.is_english(word)
+                and self._best_similarity(word) is not None
+            )
+            return whole, not is_found_by_sound
         if not is_unknown or len(word) < _SHORTEST_MISSPELT:
             return None, False
         if (better := next(self._corrections(word, is_english), None)) is None:
@@ -102,8 +106,8 @@ class Speller:
         if is_english:
             return better, False
         # A word that the dictionary lacks may still be a sound, as `ribbit` is.
-        typed = self._hearing(word) if is_audible else None
-        return better, typed is None or typed < (self._hearing(better) or -np.inf)
+        typed = self._best_similarity(word) if may_match_sound else None
+        return better, typed is None or typed < (self._best_similarity(better) or -np.inf)
 
     def _completion(self, start: str, context: Condition) -> str | None:
         found = completions(self.index, context, start, 1)
@@ -116,7 +120,7 @@ class Speller:
         if best and OSA.distance(word, best) == 1:
             yield best
         for each in [] if is_english else lexicon.near_words(word)[:2]:
-            if self._hearing(each) is not None:
+            if self._best_similarity(each) is not None:
                 yield each
         yield from filter(None, [best])
 
@@ -125,25 +129,27 @@ class Speller:
         near = self.index.items.near_words(word, edits)
         for distance in range(edits + 1):
             if own := tuple(each for each in near if OSA.distance(word, each) == distance):
-                counts = {w: self.index.frequency(Has(schema.WORDS, (w,)), _RARE) for w in own}
+                counts = {
+                    w: self.index.frequency(Has(schema.WORDS, (w,)), _EXACT_UP_TO) for w in own
+                }
                 totals = {each: count.result() for each, count in counts.items()}
                 if totals[best := max(sorted(totals), key=totals.__getitem__)]:
                     return best
         return None
 
-    def _hearing(self, word: str) -> float | None:
+    def _best_similarity(self, word: str) -> float | None:
         """The best similarity of a visible sound, if the word finds any by their sound alone."""
         description = describe(Words.of(parse(word, literal=True)))
         for vector in description.vectors:
             query = VectorQuery.of_words(vector, LEAST_SIMILARITY)
-            near = self.index.nearest(EVERYTHING, query, _HEARD).result()
+            near = self.index.nearest(EVERYTHING, query, _NEIGHBOURS).result()
             no_text = TextScores.of_relevance(np.zeros(len(near)))
             found = relevance.score(
                 relevance.Pool(self.index, near), description, Scoring(), no_text
             )
-            if len(heard := near[found.scores.by_sound][:1]):
-                self.index.rely_on(heard.entries)
-                return float(heard.items.scores[0])
+            if len(best := near[found.scores.by_sound][:1]):
+                self.index.rely_on(best.entries)
+                return float(best.items.scores[0])
         return None
 
     def _finds(self, condition: Condition) -> bool:
@@ -167,7 +173,7 @@ def completions(
 ) -> list[str]:
     """The commonest words that begin so, among the visible sounds that match `context`."""
     facet, begun = Facet(field, count, start=start), all_of(context, Prefix(field, start), IS_WHOLE)
-    return list(index.count(begun, [facet], exact_up_to=_RARE).result().facets[facet])
+    return list(index.count(begun, [facet], exact_up_to=_EXACT_UP_TO).result().facets[facet])
 
 
 def _class_near(word: str) -> str | None:

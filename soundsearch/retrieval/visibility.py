@@ -33,6 +33,7 @@ FEW, LEAST_SHARE = 2000, 0.2
 MOST_WRONG = 0.05
 """If more of the checked sounds have changed, the snapshot is taken anew instead of mended."""
 STALE_SECONDS, _READ_IN_A_REQUEST = 300, 20_000
+_CACHE_BYTES, _BYTES_AN_ENTRY, _PUBLIC = 64_000_000, 10_000, "public"
 
 
 @dataclass(frozen=True)
@@ -42,36 +43,10 @@ class _Snapshot:
     taken_at: float
 
 
-_snapshots: LRUCache[Hashable, _Snapshot] = LRUCache(64_000_000, lambda s: s.visible.mask.nbytes)
+_snapshots: LRUCache[Hashable, _Snapshot] = LRUCache(
+    _CACHE_BYTES, lambda snapshot: snapshot.visible.mask.nbytes + _BYTES_AN_ENTRY
+)
 _lock = Lock()
-
-
-def as_viewer(
-    index: Index, sounds: QuerySet[Any], work: Callable[[Index], T], like: Hashable = None
-) -> T:
-    """What `work` finds in the index if that has only these sounds. It may be called again.
-
-    Rules that are `like` each other allow nearly the same sounds, so they can share a snapshot.
-    """
-    keys = [_key_of(sounds), *([] if like is None else [like])]
-    with _lock:
-        known = next((_snapshots[key] for key in keys if key in _snapshots), None)
-    if known and _is_worth_using(known) and time.monotonic() - known.taken_at > STALE_SECONDS:
-        if known.visible.size > _READ_IN_A_REQUEST:
-            _renewal.start(sounds.all(), keys)
-        else:
-            known = None
-    with suppress(TooManyHidden):
-        for _attempt in range(2):
-            if not (known and _is_worth_using(known)):
-                break
-            found = work(index.seeing(guess := Guess(known.visible, known.share)))
-            if not len(wrong := _changed(sounds, known.visible, assumed := guess.assumed)):
-                return found
-            if len(wrong) > 3 + MOST_WRONG * len(assumed):
-                break
-            known = _remember(replace(known, visible=known.visible.toggled(wrong)), keys[:1])
-    return work(index.seeing(_take_snapshot(sounds, keys).visible))
 
 
 def as_visitor(
@@ -80,11 +55,35 @@ def as_visitor(
     work: Callable[[Index], T],
     within: QuerySet[Any] | None = None,
 ) -> T:
-    sounds = _visible(request)
+    """What `work` finds if the index has only what the visitor sees. It may be called again."""
     if within is not None:
-        return as_viewer(index, sounds.filter(pk__in=within.values("pk")), work)
-    is_staff = getattr(getattr(request, "user", None), "is_staff", False)
-    return as_viewer(index, sounds, work, like="staff" if is_staff else "public")
+        return as_viewer(index, _visible(request).filter(pk__in=within.values("pk")), work)
+    return as_viewer(index, _visible(request), work, like_public=True)
+
+
+def as_viewer(
+    index: Index, sounds: QuerySet[Any], work: Callable[[Index], T], *, like_public: bool = False
+) -> T:
+    """Only the public snapshot is shared, so that no estimate has another viewer's own sounds."""
+    known, public = _recent(key := _key_of(sounds), sounds), None
+    if known is None and like_public and (public := _public_sounds()) is not None:
+        known = _recent(_PUBLIC, public) or _remember(_PUBLIC, _take_snapshot(public))
+    shared, was_tried = known, bool(known and _is_worth_using(known))
+    with suppress(TooManyHidden):
+        for _attempt in range(2):
+            if not (known and _is_worth_using(known)):
+                break
+            found = work(index.seeing(guess := Guess(known.visible, known.share)))
+            if (mended := _mended(key, sounds, known, guess.assumed)) is known:
+                return found
+            if shared and public is not None:
+                shared = _mended(_PUBLIC, public, shared, guess.assumed)
+            known = mended
+    known = _take_snapshot(sounds)
+    # One that is not worth using is kept only to stop this viewer from trying the public one.
+    if was_tried or _is_worth_using(known):
+        _remember(key, known)
+    return work(index.seeing(known.visible))
 
 
 def visible_entries(request: HttpRequest | None) -> QuerySet[Entry]:
@@ -120,14 +119,42 @@ def _is_worth_using(known: _Snapshot) -> bool:
     return known.visible.size > FEW and known.share >= LEAST_SHARE
 
 
-def _changed(sounds: QuerySet[Any], known: Among, entry_ids: np.ndarray) -> np.ndarray:
-    """Those of the entries that have been hidden or published since the snapshot."""
+def _public_sounds() -> QuerySet[Any] | None:
+    """None if the host's rule fails without a real request, as it may need a user or a session."""
+    with suppress(Exception):
+        return _visible(None)
+    return None
+
+
+def _recent(key: Hashable, sounds: QuerySet[Any]) -> _Snapshot | None:
+    """A large snapshot that is stale is still used, while a thread takes the next."""
+    with _lock:
+        known = _snapshots.get(key)
+    if known is None or time.monotonic() - known.taken_at <= STALE_SECONDS:
+        return known
+    if known.visible.size <= _READ_IN_A_REQUEST:
+        return _remember(key, _take_snapshot(sounds))
+    _renewal.start(key, sounds.all())
+    return known
+
+
+def _mended(
+    key: Hashable, sounds: QuerySet[Any], known: _Snapshot, entry_ids: np.ndarray
+) -> _Snapshot | None:
+    """The same snapshot if the host confirms these entries, and None if too many have changed."""
     asked = Entry.objects.using(sounds.db).filter(pk__in=id_list(entry_ids.tolist()))
     seen = id_array(asked.filter(Exists(sounds.filter(pk=OuterRef("sound_id")))))
-    return entry_ids[known.has(entry_ids) != np.isin(entry_ids, seen)]
+    wrong = entry_ids[known.visible.has(entry_ids) != np.isin(entry_ids, seen)]
+    if not len(wrong):
+        return known
+    if len(wrong) <= 3 + MOST_WRONG * len(entry_ids):
+        return _remember(key, replace(known, visible=known.visible.toggled(wrong)))
+    with _lock:
+        _snapshots.pop(key, None)
+    return None
 
 
-def _take_snapshot(sounds: QuerySet[Any], keys: list[Hashable]) -> _Snapshot:
+def _take_snapshot(sounds: QuerySet[Any]) -> _Snapshot:
     entries = Entry.objects.using(sounds.db)
     visible = Among.of(id_array(entries.filter(sound__in=sounds.order_by().values("pk"))))
     share = 0.0
@@ -135,13 +162,13 @@ def _take_snapshot(sounds: QuerySet[Any], keys: list[Hashable]) -> _Snapshot:
         # The range of the ids stands in for their number, which takes long to count.
         ids = entries.values_list("pk", flat=True)
         share = visible.size / ((ids.last() or 0) - (ids.first() or 0) + 1)
-    return _remember(_Snapshot(visible, min(share, 1), time.monotonic()), keys)
+    return _Snapshot(visible, min(share, 1), time.monotonic())
 
 
-def _remember(snapshot: _Snapshot, keys: list[Hashable]) -> _Snapshot:
+def _remember(key: Hashable, snapshot: _Snapshot) -> _Snapshot:
     with _lock, suppress(ValueError):  # The cache refuses what is larger than all of it.
-        _snapshots.update(dict.fromkeys(keys, snapshot))
+        _snapshots[key] = snapshot
     return snapshot
 
 
-_renewal = Background(_take_snapshot, rest=1)
+_renewal = Background(lambda key, sounds: _remember(key, _take_snapshot(sounds)), rest=1)

@@ -121,7 +121,7 @@ def test_many_matches_are_estimated_and_a_rare_class_is_exact(library, monkeypat
     library.add("Door", "drip")
     for engine in ("embedded", "opensearch"):
         monkeypatch.setattr(f"soundsearch.engines.{engine}.counting.SAMPLE", 44)
-        monkeypatch.setattr(f"soundsearch.engines.{engine}.counting.RARE", 3)
+        monkeypatch.setattr(f"soundsearch.engines.{engine}.counting.RARE_CLASS", 3)
     found = open_index(patient=True).items.count(c.EVERYTHING, [CLASSES, TAGS]).result()
     classes, tags = counts(found.facets[CLASSES]), counts(found.facets[TAGS])
     assert [classes["impact"], classes["wind"], tags["oak"]] == pytest.approx([30, 60, 90], abs=15)

@@ -1,15 +1,18 @@
 """Hidden sounds change nothing, whether the host is asked for all or only confirms a snapshot."""
 
 import random
+import time
 
 import numpy as np
 import pytest
 from django.contrib.auth.models import User
+from django.db.models import Q
 
 from classifier.taxonomy import LABELS
 from soundsearch import search, similar, suggest
 from soundsearch.engines import index
 from soundsearch.engines.index import Count
+from soundsearch.models import Entry
 from soundsearch.retrieval import visibility
 from tests.app.conftest import API
 from tests.library import titles
@@ -20,10 +23,12 @@ QUERIES = [*WORDS, "old oak door", "door -oak", "dog OR rain", "door + impact", 
 QUERIES += ["doo", "rai", "rainfal", "odor", "dormouse", "oak dor", "tag:secret", "thunder"]
 
 
-@pytest.fixture(params=["asking for all", "confirming a snapshot"])
+@pytest.fixture(params=["asking for all", "confirming a snapshot", "estimating"])
 def either_way(request, library, monkeypatch):
     monkeypatch.setattr(visibility, "FEW", 10**6 if request.param == "asking for all" else 0)
     monkeypatch.setattr(visibility, "LEAST_SHARE", 0)
+    if request.param == "estimating":
+        monkeypatch.setattr(index, "EXACT", 1)
 
 
 @pytest.fixture
@@ -66,6 +71,8 @@ def test_hidden_sounds_change_no_answer(library, client, either_way, seed, shown
     assert answers() != before
     for sound in others[:3]:  # The snapshot still has these.
         library.hide(sound)
+    if index.EXACT == 1:  # An estimate may go on counting them until the next snapshot.
+        visibility._snapshots.clear()
     assert answers() == before
 
 
@@ -136,22 +143,66 @@ def test_an_old_snapshot_is_renewed_beside_the_search(library, snapshots, monkey
     monkeypatch.setattr(visibility, "_READ_IN_A_REQUEST", 0)
     search("gate")
     wait_for(lambda: visibility._snapshots["public"].visible.has(np.array(unseen)))
-    assert len(snapshots) == 1
+    assert len(snapshots) == 2
 
 
-def test_viewers_who_share_a_snapshot_see_only_their_own(library, snapshots, monkeypatch, rf):
-    own = {name: library.add(f"Door of {name}") for name in ("ann", "bob")}
-    for _ in range(10):
-        library.add("Gate")
+@pytest.fixture
+def members(library, snapshots, monkeypatch, rf):
+    """Ann has two private sounds. The rule has the time in it, so its SQL never recurs."""
+    own = [library.add("Door", tags=["oak"]) for _ in range(3)][1:]
+    for _ in range(30):
+        library.add("Gate", downloads=1)
+    usual = type(visibility.get_source()).visible
 
     def visible(source, request):
-        others = [sound.pk for name, sound in own.items() if name != request.user.username]
-        return source.model.objects.exclude(pk__in=others)
+        others = [] if request.user.username == "ann" else [sound.pk for sound in own]
+        now = Q(pk__in=Entry.objects.filter(downloads__lt=time.time_ns()).values("sound"))
+        return usual(source, request).filter(now).exclude(pk__in=others)
 
-    monkeypatch.setattr(type(visibility.get_source()), "visible", visible)
-    for name in ("ann", "bob", "cy", "ann"):
+    def search_as(name, *query, **filters):
         request = rf.get("/")
         request.user = User(username=name)
-        expected = [f"Door of {name}"] if name in own else []
-        assert titles(search("door", request=request)) == expected
+        return search(*query, request=request, **filters)
+
+    monkeypatch.setattr(type(visibility.get_source()), "visible", visible)
+    return search_as
+
+
+def test_one_members_own_sounds_are_in_no_other_viewers_estimate(members, snapshots):
+    assert members("ann", "door").count == 3
+    for name in ("bob", "", "cy"):
+        assert members(name, facets=["tag"], page_size=1).facets["tag"]["oak"].value == 1
+        assert members(name, "door").count == 1
     assert len(snapshots) == 1
+
+
+def test_a_change_that_one_viewer_meets_is_mended_for_all(library, members, count_queries):
+    first = members("bob", "gate")[0]
+    usual = count_queries(lambda: members("bob", "gate"))
+    library.hide(first.sound)
+    assert first.id not in members("bob", "gate").ids
+    assert count_queries(lambda: members("cy", "gate")) <= usual
+
+
+def test_a_class_whose_first_sound_was_just_published_can_be_chosen(library, snapshots):
+    drips = [library.add("Tap", "drip") for _ in range(9)]
+    for _ in range(30):
+        library.add("Gate", "impact", downloads=1)
+    for sound in drips:
+        library.hide(sound)
+    assert not search(page_size=1).classes["drip"]
+    library.publish(drips[4])
+    assert search(page_size=1).classes["drip"].value == 1
+
+
+def test_a_rule_that_needs_a_session_is_served(library, snapshots, monkeypatch, rf):
+    door = library.add("Door")
+    library.add("Other door")
+    monkeypatch.setattr(
+        type(visibility.get_source()),
+        "visible",
+        lambda source, request: source.model.objects.filter(pk__in=request.session["own"]),
+    )
+    request = rf.get("/")
+    request.session = {"own": [door.pk]}
+    assert [titles(search("door", request=request)) for _ in range(2)] == [["Door"]] * 2

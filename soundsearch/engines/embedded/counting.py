@@ -9,7 +9,7 @@ import numpy as np
 from classifier.search.arrays import spans
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import RARE, SAMPLE, Bucket, Buckets, Facet, commonest
+from soundsearch.engines.base import RARE_CLASS, SAMPLE, Bucket, Buckets, Facet, commonest
 from soundsearch.engines.documents import LABEL_CODES
 from soundsearch.engines.embedded.columns import distinct, is_among, where
 from soundsearch.engines.embedded.table import Table
@@ -87,7 +87,7 @@ def _sample(table: Table, rows: np.ndarray, group: str | None) -> _Sample:
         keywords = table.keywords[group]
         codes = keywords.first_of(owner.take(rows))
         groups = distinct(keywords.strings.size + 1, codes + 1)
-        if len(groups) < RARE * scale:  # A sample would have too few of them.
+        if len(groups) < RARE_CLASS * scale:  # A sample would have too few of them.
             return _Sample(table, rows, group)
         is_drawn = np.zeros(keywords.strings.size + 1, bool)
         is_drawn[groups.take(_spread(len(groups), round(len(groups) / scale)))] = True
@@ -102,7 +102,7 @@ def _classes(sample: _Sample, rows: np.ndarray) -> dict[str, Bucket]:
     labels, every = table[schema.LABEL].take(sample.rows), table[schema.LABEL].take(rows)
     for name, codes in _CODES.items():
         [owners] = where(is_among(labels, codes), sample.owners)
-        if len(owners) < RARE and sample.scale > 1:
+        if len(owners) < RARE_CLASS and sample.scale > 1:
             found[name] = _Sample(table, rows[is_among(every, codes)], sample.group).total
         else:
             found[name] = sample.bucket(owners)

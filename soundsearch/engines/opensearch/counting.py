@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from classifier.taxonomy import CLASS_NAMES, labels_in
 from soundsearch.engines import schema
-from soundsearch.engines.base import RARE, SAMPLE, Bucket, Buckets, Facet, commonest
+from soundsearch.engines.base import RARE_CLASS, SAMPLE, Bucket, Buckets, Facet, commonest
 from soundsearch.engines.conditions import EVERYTHING, Condition, Flag, Labels
 from soundsearch.engines.opensearch import mapping
 from soundsearch.engines.opensearch.queries import Json, items, query
@@ -47,7 +47,7 @@ def read(answer: Json, facets: Sequence[Facet], exact: bool) -> Buckets:
         if facet.field == schema.LABEL:
             values = {name: _bucket(each, scale) for name, each in buckets.items()}
             if scale > 1:
-                rare = (name for name, each in buckets.items() if each["doc_count"] < RARE)
+                rare = (name for name, each in buckets.items() if each["doc_count"] < RARE_CLASS)
                 values |= {name: _in_full(name, aggs["labels"]["buckets"]) for name in rare}
             found[facet] = {name: bucket for name, bucket in values.items() if bucket.count}
         else:

@@ -170,7 +170,7 @@ def test_a_choice_may_name_its_key(two_packs_called_drums, configure):
 @pytest.mark.parametrize("sample", [4000, 20])
 def test_with_grouping_each_count_is_what_choosing_it_gives(library, monkeypatch, sample):
     monkeypatch.setattr("soundsearch.engines.embedded.counting.SAMPLE", sample)
-    monkeypatch.setattr("soundsearch.engines.embedded.counting.RARE", 2)
+    monkeypatch.setattr("soundsearch.engines.embedded.counting.RARE_CLASS", 2)
     monkeypatch.setattr("soundsearch.engines.index.EXACT", sample // 4)
     packs = [Pack.objects.create(name=str(number)) for number in range(20)]
     for number in range(70):
@@ -184,3 +184,17 @@ def test_with_grouping_each_count_is_what_choosing_it_gives(library, monkeypatch
     assert listed == [30, 28, 14, 25]
     margin = 6 if page.total.approximate else 0
     assert [count.value for count in counted] == pytest.approx(listed, abs=margin)
+
+
+def test_a_small_groups_size_is_exact_on_a_page_of_many(library, monkeypatch):
+    monkeypatch.setattr("soundsearch.engines.index.EXACT", 6)
+    monkeypatch.setattr("soundsearch.engines.index._SPOT_CHECKS", 1)
+    monkeypatch.setattr("soundsearch.engines.execution.EXACT", 6)
+    packs = [Pack.objects.create(name=str(number)) for number in range(8)]
+    sounds = [library.add("Door", "impact", 0.9 - n / 100) for n in range(40)]
+    for number, sound in enumerate(sounds):
+        library.update(sound, pack=packs[number // 5])
+    reconcile()
+    assert {result.others_in_group for result in search("impact", group="pack")} == {4}
+    library.hide(sounds[13])
+    assert [result.others_in_group for result in search("impact", group="pack")][1:4] == [4, 3, 4]
