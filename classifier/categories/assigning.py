@@ -1,0 +1,119 @@
+"""Categories compete for a sound, by its embedding, its text and the moderators' examples.
+
+The constants were tuned on the tuning half of `benchmarks.categories`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from classifier.categories.naming import Namer, Text
+from classifier.categories.phrases import PhraseVectors
+from classifier.categories.tree import Tree, shipped_tree, split
+from classifier.models.similarity import unit
+from classifier.search import words
+
+CENTRING, TEXT_WORTH, SHARPNESS = 0.75, 0.25, 30
+"""A score is a cosine, less a part of the phrase's cosine with any sound, plus the text's worth."""
+LEAST_CATEGORY, LEAST_PARENT = 0.36, 0.33
+"""A sound gets a category or a parent if the softmax of the scores gives it this much."""
+SHIPPED_SHARE, SHARED_WORDS_WORTH, WIDEST_GAP = 0.5, 0.3, 0.36
+"""For a site's own tree. `Categoriser._through_shipped` says how they are used."""
+EXAMPLE_WORTH, COUNTEREXAMPLE_WORTH, ALIKE = 0.25, 0.1, (0.6, 0.9)
+"""A corrected sound pulls on those whose cosine with it is in this range, and more so above it."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Corrected sounds."""
+
+    vectors: np.ndarray
+    right: Sequence[str]
+    wrong: Sequence[str]
+    """For each, the path or the parent that it was given, and that it lost. Either may be empty."""
+
+
+class Categoriser:
+    def __init__(self, tree: Tree, phrases: PhraseVectors) -> None:
+        self.tree, self._namer = tree, Namer(tree)
+        own = [phrases.of(list(category.phrases)) for category in tree.categories]
+        # A category is as near as its nearest phrase. Each phrase leans towards the others.
+        self._vectors = np.concatenate([unit(each + unit(each.mean(axis=0))) for each in own])
+        self._offsets = CENTRING * self._vectors @ phrases.centre
+        self._starts = np.cumsum([0, *map(len, own)])[:-1]
+        parents = np.array([category.parent for category in tree.categories])
+        self._is_under = (parents[:, None] == np.array(tree.parents)).astype(np.float32)
+        self._shipped = None if tree is shipped_tree() else Categoriser(shipped_tree(), phrases)
+        self._likeness = self._likeness_to_shipped(phrases) if self._shipped else None
+
+    def paths(
+        self, vectors: np.ndarray, texts: Sequence[Text], examples: Examples | None = None
+    ) -> list[str]:
+        """Each sound's category. If that is doubtful, its parent alone, or else an empty string."""
+        by_sound = self._by_sound(vectors)
+        others = TEXT_WORTH * self._namer.scores(texts) + self._by_examples(vectors, examples)
+        scores, fits = by_sound + others, np.ones(len(vectors), bool)
+        if self._shipped:
+            scores, fits = self._through_shipped(vectors, texts, by_sound, others)
+        shares = _softmax(scores)
+        of_parents = shares @ self._is_under
+        best, parents = shares.argmax(axis=1).tolist(), of_parents.argmax(axis=1).tolist()
+        has_category = (fits & (shares.max(axis=1) >= LEAST_CATEGORY)).tolist()
+        has_parent = (fits & (of_parents.max(axis=1) >= LEAST_PARENT)).tolist()
+        paths = list(self.tree.by_path)
+        return [
+            paths[best[n]] if has_category[n] else self.tree.parents[parents[n]] * has_parent[n]
+            for n in range(len(vectors))
+        ]
+
+    def _by_sound(self, vectors: np.ndarray) -> np.ndarray:
+        scores = self._vectors @ vectors.T - self._offsets[:, None]
+        return np.maximum.reduceat(scores, self._starts).T
+
+    def _by_examples(self, vectors: np.ndarray, examples: Examples | None) -> np.ndarray:
+        found = np.zeros((len(self.tree.categories), len(vectors)), np.float32)
+        if examples is None or not len(examples.vectors):
+            return found.T
+        pulls = np.clip((examples.vectors @ vectors.T - ALIKE[0]) / (ALIKE[1] - ALIKE[0]), 0, 1)
+        for paths, worth in ((examples.right, EXAMPLE_WORTH), (examples.wrong, -COUNTEREXAMPLE_WORTH)):
+            given = np.array(paths)
+            for path in set(paths) - {""}:
+                columns = [n for n, own in enumerate(self.tree.by_path) if path in (own, split(own)[0])]
+                found[columns] += worth * pulls[given == path].max(axis=0)
+        return found.T
+
+    def _through_shipped(
+        self, vectors: np.ndarray, texts: Sequence[Text], by_sound: np.ndarray, others: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The encoder hears `a cow mooing` far better than `an animal`, and knows that they agree.
+
+        So a sound's shipped categories vote for the site's that are like them. A sound fits none of
+        the site's if even the best is far behind the best shipped one.
+        """
+        assert self._shipped
+        shipped = self._shipped._by_sound(vectors)
+        votes = _softmax(shipped + TEXT_WORTH * self._shipped._namer.scores(texts)) @ self._likeness
+        scores = (1 - SHIPPED_SHARE) * (by_sound + others) + SHIPPED_SHARE * votes
+        return scores, (by_sound + others).max(axis=1) >= shipped.max(axis=1) - WIDEST_GAP
+
+    def _likeness_to_shipped(self, phrases: PhraseVectors) -> np.ndarray:
+        """A row for each shipped category, by the meaning of the phrases and by their words."""
+        shipped = shipped_tree().categories
+        meanings = unit(
+            np.array([phrases.of(list(c.phrases)).mean(axis=0) for c in shipped])
+            + phrases.of([c.parent for c in shipped]) / 2
+        )
+        centred = meanings - CENTRING * meanings.mean(axis=0)
+        own = (phrases.of([c.name, *c.phrases]) for c in self.tree.categories)
+        texts = [
+            Text(words.index_terms([c.parent, c.name]), words.index_terms([*c.phrases, *c.words]))
+            for c in shipped
+        ]
+        by_meaning = np.array([(centred @ each.T).max(axis=1) for each in own]).T
+        return by_meaning + SHARED_WORDS_WORTH * self._namer.scores(texts)
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    weights = np.exp(SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
+    return weights / weights.sum(axis=1, keepdims=True)
