@@ -1,4 +1,4 @@
-"""The categories that each benchmark class should get. They are model-labelled, before any tuning."""
+"""The categories that each benchmark class should get. A model labelled them, before tuning."""
 
 SHIPPED = {
     "airplane": "Airplane",

@@ -12,6 +12,9 @@ from classifier.errors import DatasetError
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
 
+Column = str | tuple[str, ...]
+"""A name, or several of which one is enough."""
+
 
 @dataclass(frozen=True)
 class Row:
@@ -23,7 +26,7 @@ class Row:
         return self.cells.get(column, "")
 
 
-def read_table(data: bytes, *, required: Sequence[str], lenient: bool = False) -> list[Row]:
+def read_table(data: bytes, *, required: Sequence[Column], lenient: bool = False) -> list[Row]:
     """The rows below the first line that names the `required` columns, in any letter case.
 
     If `lenient`, a row with too many cells has a `problem`, so that the caller can list them all.
@@ -35,8 +38,9 @@ def read_table(data: bytes, *, required: Sequence[str], lenient: bool = False) -
         if (found := _find_header(text, delimiter, required))
     ]
     if not headers:
+        wanted = ", ".join(" or ".join(_choices(column)) for column in required)
         raise DatasetError(
-            f"No header row has the columns {', '.join(required)}. "
+            f"No header row has the columns {wanted}. "
             "The file must be CSV, with the column names above the data."
         )
     header_line, _, delimiter, names = min(headers)
@@ -55,15 +59,19 @@ def read_table(data: bytes, *, required: Sequence[str], lenient: bool = False) -
 
 
 def _find_header(
-    text: str, delimiter: str, required: Sequence[str]
+    text: str, delimiter: str, required: Sequence[Column]
 ) -> tuple[int, list[str]] | None:
     lines = io.StringIO(text, newline="")
     for number, line in zip(range(1, _HEADER_WITHIN_LINES + 1), lines, strict=False):
         cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
         names = [cell.strip().casefold() for cell in cells]
-        if set(required) <= set(names):
+        if all(set(_choices(column)) & set(names) for column in required):
             return number, names
     return None
+
+
+def _choices(column: Column) -> tuple[str, ...]:
+    return (column,) if isinstance(column, str) else column
 
 
 def _records(text: str, delimiter: str, *, after: int) -> Iterator[tuple[int, list[str]]]:

@@ -127,7 +127,7 @@ def _check_fields(source: SoundSource) -> Iterator[CheckMessage]:
 
 
 def _check_own_fields(source: SoundSource) -> Iterator[Error]:
-    taken = {field.name for field in dataclasses.fields(Criteria)}
+    taken = {field.name for field in dataclasses.fields(Criteria)} - {"category"}
     taken |= {"q", "duration", "downloads", "length", "class", "request", "wait"}
     taken |= {"compare", "was", "format"}
     for name, field in fields.declared().items():

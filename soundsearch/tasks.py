@@ -9,6 +9,7 @@ from django import db
 from soundsearch.indexing import cluster_updates, reconciling, sync
 from soundsearch.learning import rescoring
 from soundsearch.models import reading_primary
+from soundsearch.teaching import category_trees
 from soundsearch.teaching.publishing import apply_in_slices
 from soundsearch.work import publishing
 from soundsearch.work.threads import one_core
@@ -78,6 +79,13 @@ def embed_missing() -> None:
 def apply_classes() -> None:
     with one_core():
         apply_in_slices()
+
+
+@shared_task(name="soundsearch.apply_categories", **_OPTIONS)
+@reading_primary()
+def apply_categories() -> None:
+    with one_core():
+        category_trees.apply_in_slices()
 
 
 @shared_task(name="soundsearch.rescore", **_OPTIONS)

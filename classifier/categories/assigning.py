@@ -14,13 +14,15 @@ from classifier.categories.tree import Tree, shipped_tree, split
 from classifier.models.similarity import unit
 from classifier.search import words
 
+RULES_VERSION = 1
+"""Raise it when scoring changes, and each site's next reconcile assigns its categories again."""
 CENTRING, TEXT_WORTH, SHARPNESS = 0.75, 0.25, 30
 """A score is a cosine, less a part of the phrase's cosine with any sound, plus the text's worth."""
-LEAST_CATEGORY, LEAST_PARENT = 0.36, 0.33
+LEAST_CATEGORY, LEAST_PARENT = 0.27, 0.4
 """A sound gets a category or a parent if the softmax of the scores gives it this much."""
-SHIPPED_SHARE, SHARED_WORDS_WORTH, WIDEST_GAP = 0.5, 0.3, 0.36
+SHIPPED_SHARE, SHARED_WORDS_WORTH, WIDEST_GAP = 0.45, 0.3, 0.42
 """For a site's own tree. `Categoriser._through_shipped` says how they are used."""
-EXAMPLE_WORTH, COUNTEREXAMPLE_WORTH, ALIKE = 0.25, 0.1, (0.6, 0.9)
+EXAMPLE_WORTH, COUNTEREXAMPLE_WORTH, ALIKE = 0.25, 0.1, (0.55, 0.9)
 """A corrected sound pulls on those whose cosine with it is in this range, and more so above it."""
 
 
@@ -76,10 +78,15 @@ class Categoriser:
         if examples is None or not len(examples.vectors):
             return found.T
         pulls = np.clip((examples.vectors @ vectors.T - ALIKE[0]) / (ALIKE[1] - ALIKE[0]), 0, 1)
-        for paths, worth in ((examples.right, EXAMPLE_WORTH), (examples.wrong, -COUNTEREXAMPLE_WORTH)):
+        for paths, worth in (
+            (examples.right, EXAMPLE_WORTH),
+            (examples.wrong, -COUNTEREXAMPLE_WORTH),
+        ):
             given = np.array(paths)
             for path in set(paths) - {""}:
-                columns = [n for n, own in enumerate(self.tree.by_path) if path in (own, split(own)[0])]
+                columns = [
+                    n for n, own in enumerate(self.tree.by_path) if path in (own, split(own)[0])
+                ]
                 found[columns] += worth * pulls[given == path].max(axis=0)
         return found.T
 

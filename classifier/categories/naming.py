@@ -41,7 +41,7 @@ class Namer:
         self._worths = 1 + _FURTHER_WORD_WORTH * is_long
 
     def scores(self, texts: Sequence[Text]) -> np.ndarray:
-        """A row for each text. About 1 if it has a category's name, or all of one of its phrases."""
+        """A row for each text. About 1 if it has a category's name, or one of its phrases."""
         shares: dict[tuple[int, int], float] = defaultdict(float)
         for row, (title, tags) in enumerate(texts):
             for stem in self._postings.keys() & {*title, *tags}:

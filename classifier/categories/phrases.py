@@ -1,4 +1,4 @@
-"""The embeddings of a tree's phrases. Those of the shipped tree ship too, for the default encoder."""
+"""The embeddings of a tree's phrases. For the default encoder, the shipped tree's ship too."""
 
 from dataclasses import dataclass
 from functools import cache

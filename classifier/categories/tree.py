@@ -40,6 +40,10 @@ class Category:
         """A sound's category is stored as this, or as its parent's name alone."""
         return f"{self.parent}{SEPARATOR}{self.name}"
 
+    def cells(self) -> list[str]:
+        """Its row of the table, as `COLUMNS` names them."""
+        return [self.parent, self.name, *map("; ".join, (self.phrases, self.words, self.events))]
+
 
 def split(path: str) -> tuple[str | None, str | None]:
     """The parent and the name, of which a doubtful sound has only the first or neither."""
@@ -139,5 +143,5 @@ def _listed(cell: str) -> tuple[str, ...]:
 
 
 def _key(text: str) -> str:
-    """Case, accents and spaces make no difference, and `>` may be typed for `›`."""
+    """Case, accents and spaces make no difference, and `>` may be typed for the separator."""
     return "".join(words.fold(text.replace("›", ">")).split())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier.encoder.embeddings import Embeddings
-from classifier.search import bm25, scoring, words
+from classifier.search import bm25, scoring, ucs, words
 from classifier.search.query import Query, Token
 from classifier.search.terms import Terms, choices
 from classifier.search.word_vectors import WordVectors
@@ -71,7 +71,7 @@ def _candidates(
 ) -> scoring.Candidates:
     count = len(names)
     blank = bm25.Field.of([[]] * count)
-    titles = bm25.Field.of([words.index_terms([name]) for name in names])
+    titles = bm25.Field.of([words.index_terms([ucs.spelt_out(name)]) for name in names])
     texts = bm25.Texts(count, [blank, titles, blank])
     return scoring.Candidates(
         texts, np.arange(count), embeddings, np.zeros(count, bool), np.zeros(count), word_vectors

@@ -1,4 +1,4 @@
-"""Read the Universal Category System's id at the start of a file's name, as in `WATRSplsh_Bucket`."""
+"""Read the Universal Category System's id that may start a file's name, as `WATRSplsh_` does."""
 
 import re
 from functools import cache

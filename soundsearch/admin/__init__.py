@@ -3,12 +3,14 @@
 from django.contrib import admin
 
 from soundsearch.admin.base import PageLink
+from soundsearch.admin.categories import CategoryTreeAdmin
 from soundsearch.admin.history import CorrectionAdmin
 from soundsearch.admin.lists import EntryAdmin, MomentAdmin
 from soundsearch.admin.mixins import SoundLabelMixin
 from soundsearch.admin.site_classes import SiteClassAdmin
 from soundsearch.admin.training import TrainedModelAdmin
 from soundsearch.models import (
+    CategoryTree,
     Correction,
     Entry,
     Moment,
@@ -27,6 +29,7 @@ def register(site: admin.AdminSite) -> None:
     site.register(Moment, MomentAdmin)
     site.register(Correction, CorrectionAdmin)
     site.register(TrainedModel, TrainedModelAdmin)
+    site.register(CategoryTree, CategoryTreeAdmin)
     site.register(SiteClass, SiteClassAdmin)
     site.register([ReviewPage, StatusPage], PageLink)
 

@@ -94,7 +94,7 @@ class ModeratorAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def page(self, request: HttpRequest, template: str, title: Any, **context: Any) -> HttpResponse:
         request.current_app = self.admin_site.name
-        context |= self.admin_site.each_context(request) | {"title": title}
+        context |= self.admin_site.each_context(request) | {"title": title, "is_moderating": True}
         return TemplateResponse(request, f"soundsearch/admin/{template}.html", context)
 
 

@@ -5,8 +5,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from classifier.categories.tree import SEPARATOR, split
 from classifier.taxonomy import EVENTS, KINDS, labels_in
+from soundsearch.models.categories import current_tree
 from soundsearch.text.vocabulary import CLASSES
+
+_NONE = "-"
 
 
 class _Filter(admin.SimpleListFilter):
@@ -42,3 +46,23 @@ class Confidence(_Filter):
 class Corrected(_Filter):
     title, parameter_name = _("corrected"), "corrected"
     options = {"yes": (_("Yes"), Q(revision__gt=0)), "no": (_("No"), Q(revision=0))}
+
+
+class Category(admin.SimpleListFilter):
+    """The parents, and the categories of the chosen one."""
+
+    title, parameter_name = _("category"), "category"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        tree, chosen = current_tree(), split(request.GET.get("category", ""))[0]
+        found: list[tuple[str, Any]] = []
+        for parent in tree.parents:
+            own = (each for each in tree.categories if each.parent == parent == chosen)
+            found += [(parent, parent), *((each.path, f"– {each.name}") for each in own)]
+        return [*found, (_NONE, _("none"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if (path := self.value()) == _NONE:
+            return queryset.filter(Q(category=None) | Q(category=""))
+        is_under = Q(category=path) | Q(category__startswith=f"{path}{SEPARATOR}")
+        return queryset.filter(is_under) if path and "\0" not in path else queryset

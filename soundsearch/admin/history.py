@@ -44,6 +44,7 @@ class CorrectionAdmin(ModeratorAdmin):
         if not (term := search_term.strip()):
             return queryset, False
         found = Q(author__icontains=term) | Q(label__iexact=term) | Q(site_class__name__iexact=term)
+        found |= Q(is_category=True, label__icontains=term)
         return queryset.filter(found | with_text(term, request, "entry__")), False
 
     @admin.display(description=_("when"), ordering="made_at")

@@ -1,5 +1,6 @@
 """The lists of sounds and of moments, with their bulk actions."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -13,6 +14,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from classifier.categories.tree import split
 from classifier.taxonomy import GAVER_EVENTS, LABELS
 from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
@@ -23,6 +25,7 @@ from soundsearch.indexing.reconciling import requeue
 from soundsearch.labelling import bulk, review
 from soundsearch.labelling.corrections import is_done_already
 from soundsearch.models import Correction, Entry, Priority
+from soundsearch.models.categories import current_tree
 from soundsearch.retrieval.results import load_results, results_by_hit
 from soundsearch.text.vocabulary import CLASSES, LABEL_CHOICES
 from soundsearch.work import publishing
@@ -30,11 +33,24 @@ from soundsearch.work import publishing
 MAX_BULK, _NAMED = 2000, 20
 
 
+def _category_choices() -> list[tuple[str, Any]]:
+    tree = current_tree()
+    groups = (
+        (
+            parent,
+            [(parent, parent), *((c.path, c.name) for c in tree.categories if c.parent == parent)],
+        )
+        for parent in tree.parents
+    )
+    return [("", "–"), *groups]
+
+
 class _SoundActionForm(ActionForm):
     label = forms.ChoiceField(label=_("as"), choices=[("", "–"), *LABEL_CHOICES], required=False)
+    category = forms.ChoiceField(label=_("category"), choices=_category_choices, required=False)
 
 
-class _MomentActionForm(ActionForm):
+class _MomentActionForm(_SoundActionForm):
     label = forms.ChoiceField(
         label=_("as"),
         choices=[("", "–"), *(choice for choice in LABEL_CHOICES if choice[0] in GAVER_EVENTS)],
@@ -86,6 +102,22 @@ class _LabelledAdmin(ModeratorAdmin):
     def effective_label(self, row: Any) -> str:
         return render_to_string("soundsearch/admin/label.html", {"row": row})
 
+    @admin.display(description=_("category"), ordering="category")
+    def own_category(self, row: Any) -> str:
+        parent, name = split(row.category or "")
+        return format_html("{}<br><small>{}</small>", name or parent or "–", parent if name else "")
+
+    @admin.action(description=_("Set the category of the selected"))
+    def categorise(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        if path := request.POST.get("category"):
+            self.correct_all(request, queryset, path, is_category=True)
+        else:
+            messages.error(request, _("Choose the category, beside the action."))
+
+    @admin.action(description=_("Refuse the category of the selected"))
+    def refuse_category(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        self.correct_all(request, queryset, labelling.REJECTED, is_category=True)
+
     @admin.action(description=_("Relabel the selected"))
     def relabel(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         if label := request.POST.get("label"):
@@ -101,7 +133,14 @@ class _LabelledAdmin(ModeratorAdmin):
         else:
             self.correct_all(request, queryset, None)
 
-    def correct_all(self, request: HttpRequest, queryset: QuerySet[Any], label: str | None) -> None:
+    def correct_all(
+        self,
+        request: HttpRequest,
+        queryset: QuerySet[Any],
+        label: str | None,
+        *,
+        is_category: bool = False,
+    ) -> None:
         """An empty `label` confirms the label that the page showed for each row."""
         ticked = [
             int(pk[:18]) for pk in request.POST.getlist(ACTION_CHECKBOX_NAME) if pk.isdecimal()
@@ -113,10 +152,14 @@ class _LabelledAdmin(ModeratorAdmin):
             messages.error(request, _("Select at most %d at a time, or import a file.") % MAX_BULK)
             return
         decisions = {pk: _decision(request, row, label) for pk, row in rows.items()}
-        plain = {pk: d for pk, d in decisions.items() if self.model is Entry and d.label in LABELS}
+        is_plain = self.model is Entry and not is_category
+        plain = {pk: d for pk, d in decisions.items() if is_plain and d.label in LABELS}
         done = bulk.correct_plain(plain, bulk.unchanged_audio(plain), request.user)
         rest = (row for pk, row in rows.items() if pk not in done)
-        left = [row for row in rest if not _corrected(row, decisions[row.pk], request.user)]
+        correct = _categorised if is_category else _corrected
+        left = [
+            row for row in rest if not correct(labelling.Target.of(row), decisions[row.pk], request)
+        ]
         if saved := len(rows) - len(left):
             messages.success(
                 request, ngettext("Saved %d label.", "Saved %d labels.", saved) % saved
@@ -147,8 +190,16 @@ def _decision(request: HttpRequest, row: Any, label: str | None) -> bulk.Decisio
     return bulk.Decision(label or shown or row.label, number, audio)
 
 
-def _corrected(row: Any, decision: bulk.Decision, user: Any) -> bool:
-    target, (label, revision, audio) = labelling.Target.of(row), decision
+def _categorised(target: labelling.Target, decision: bulk.Decision, request: HttpRequest) -> bool:
+    """The page showed each correction up to the newest one of its time."""
+    target, newest = replace(target, is_category=True), request.POST.get("seen-up-to", "")
+    seen = int(newest[:18]) if newest.isdecimal() else 0
+    revision = next((each.pk for each in target.in_force() if each.pk <= seen), 0)
+    return _corrected(target, decision._replace(revision=revision), request)
+
+
+def _corrected(target: labelling.Target, decision: bulk.Decision, request: HttpRequest) -> bool:
+    (label, revision, audio), user = decision, request.user
     try:
         labelling.correct(target, label, user, revision, audio)
     except labelling.Conflict:
@@ -159,9 +210,24 @@ def _corrected(row: Any, decision: bulk.Decision, user: Any) -> bool:
 
 
 class EntryAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "effective_label", "heard", "progress")
-    list_filter = (filters.Kind, filters.Event, filters.Confidence, "state", filters.Corrected)
-    actions = ("relabel", "confirm", "reanalyse", "export", "export_labels")
+    list_display = ("name", "player", "own_category", "effective_label", "heard", "progress")
+    list_filter = (
+        filters.Category,
+        filters.Kind,
+        filters.Event,
+        filters.Confidence,
+        "state",
+        filters.Corrected,
+    )
+    actions = (
+        "relabel",
+        "confirm",
+        "categorise",
+        "refuse_category",
+        "reanalyse",
+        "export",
+        "export_labels",
+    )
     action_form = _SoundActionForm
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entry]:
@@ -176,6 +242,7 @@ class EntryAdmin(_LabelledAdmin):
     def get_urls(self) -> list[URLPattern]:
         views = {
             "review": queue.next_in_queue,
+            "correct": queue.correct,
             "status": status.status_page,
             "import": transfer.import_page,
             "export": transfer.export_all,
@@ -206,9 +273,9 @@ class EntryAdmin(_LabelledAdmin):
 
 
 class MomentAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "effective_label")
-    list_filter = (filters.Event, filters.Confidence, filters.Corrected)
-    actions = ("relabel", "confirm", "reject")
+    list_display = ("name", "player", "own_category", "effective_label")
+    list_filter = (filters.Category, filters.Event, filters.Confidence, filters.Corrected)
+    actions = ("relabel", "confirm", "reject", "categorise", "refuse_category")
     action_form = _MomentActionForm
     path_to_entry = "entry__"
 

@@ -19,7 +19,7 @@ class SoundLabelMixin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         entry = Entry.objects.filter(sound=OuterRef("pk"))
-        names = ("id", "label", "probability")
+        names = ("id", "label", "probability", "category")
         columns = {f"soundsearch_{name}": Subquery(entry.values(name)) for name in names}
         may_open = Value(get_source().can_moderate(request))
         return super().get_queryset(request).annotate(**columns, soundsearch_may_open=may_open)
@@ -41,6 +41,7 @@ class SoundLabelMixin(admin.ModelAdmin):  # type: ignore[type-arg]
         if not (label := getattr(sound, "soundsearch_label", "")):
             return self.get_empty_value_display()
         text = f"{CLASSES[label].title} {percent(sound.soundsearch_probability)}"
+        text = f"{path}, {text}" if (path := sound.soundsearch_category) else text
         if not sound.soundsearch_may_open:
             return text
         try:

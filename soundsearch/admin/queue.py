@@ -1,5 +1,6 @@
 """Review one sound or moment at a time, by keyboard."""
 
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -16,7 +17,8 @@ from soundsearch.admin.base import ModeratorAdmin
 from soundsearch.engines.plan import Hit
 from soundsearch.labelling import Target, review, review_priority
 from soundsearch.labelling.corrections import is_done_already
-from soundsearch.models import Correction, Entry, Moment, SiteClass
+from soundsearch.models import Correction, Entry, Membership, Moment, SiteClass
+from soundsearch.models.categories import current_tree
 from soundsearch.retrieval.references import locate_among
 from soundsearch.retrieval.results import load_results, results_by_hit
 from soundsearch.teaching import neighbours
@@ -39,7 +41,8 @@ class _DecisionForm(forms.Form):
     start = forms.FloatField(required=False, min_value=0)
     end = forms.FloatField(required=False, min_value=0)
     revision = forms.IntegerField()
-    label = forms.CharField()
+    label = forms.CharField(required=False)
+    is_category = forms.BooleanField(required=False)
     audio = forms.CharField(required=False)
     site_class = forms.ModelChoiceField(SiteClass.objects.all(), required=False)
 
@@ -91,20 +94,32 @@ def gone(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
 
 def moment_at(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
     """The history names a moment by its time, since its row changes with each correction."""
-    reference = f"{request.GET.get('sound')}@{request.GET.get('at')}"
-    for hit in locate_among([reference], Entry.objects.none(), review.reviewable_moments(request)):
-        return redirect(site.url("moment_change", hit.moment_id))
+    return _open(site, request, f"{request.GET.get('sound')}@{request.GET.get('at')}")
+
+
+def correct(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
+    """Where a search result leads, by its reference."""
+    return _open(site, request, request.GET.get("sound", ""))
+
+
+def _open(site: ModeratorAdmin, request: HttpRequest, reference: str) -> HttpResponse:
+    entries, moments = review.reviewable_entries(request), review.reviewable_moments(request)
+    for hit in locate_among([reference], entries, moments):
+        page = "moment_change" if hit.moment_id else "entry_change"
+        return redirect(site.url(page, hit.moment_id or hit.entry_id))
     return gone(site, request)
 
 
-def top_guesses(entry: Entry) -> list[tuple[Any, float]]:
-    prediction = getattr(entry, "prediction", None)
-    if prediction is None:
+def top_guesses(entry: Entry) -> list[tuple[Any, int]]:
+    """The likeliest labels and then the rest, in percentages that add up to 100."""
+    if (prediction := getattr(entry, "prediction", None)) is None:
         return []
-    result = prediction.result
-    # Like the label's own figure, an event's is given that the sound is environmental.
-    own = {**result.kind_probabilities, **result.event_probabilities}
-    return [(CLASSES[label], own[label]) for label in islice(result.label_probabilities, 3)]
+    best = list(islice(prediction.result.label_probabilities.items(), 3))
+    shares = [(CLASSES[label].title, round(100 * share)) for label, share in best]
+    rest = 100 - sum(share for _title, share in shares)
+    if rest < 0:  # All were rounded up.
+        shares[-1] = shares[-1][0], shares[-1][1] + rest
+    return [each for each in (*shares, (_("the rest"), rest)) if each[1] > 0]
 
 
 def act(request: HttpRequest) -> None:
@@ -118,18 +133,22 @@ def act(request: HttpRequest) -> None:
         if not form.is_valid():
             raise ValueError(_("The form was incomplete. Nothing was saved."))
         sent = form.cleaned_data
+        label = labelling.REJECTED if "refuse" in request.POST else sent["label"]
         if not entries.filter(pk=sent["entry"]).exists():
             raise labelling.Conflict(_("The sound has just been deleted."))
         times, site_class = (sent["start"], sent["end"]), sent["site_class"]
         target = Target(sent["entry"], *times, site_class and site_class.pk, None not in times)
-        is_repeated = sent["revision"] != next((c.pk for c in target.in_force()), 0)
-        if not (is_repeated and is_done_already(target, sent["label"], request.user)):
-            made = labelling.correct(
-                target, sent["label"], request.user, sent["revision"], sent["audio"]
-            )
+        target = replace(target, is_category=sent["is_category"] and not site_class)
+        is_repeated = sent["revision"] != _revision(target)
+        if not (is_repeated and is_done_already(target, target.meant(label), request.user)):
+            made = labelling.correct(target, label, request.user, sent["revision"], sent["audio"])
             _remember_step(request, [made.pk])
     except (labelling.Conflict, ValueError) as error:
         messages.error(request, str(error))
+
+
+def _revision(target: Target) -> int:
+    return next((correction.pk for correction in target.in_force()), 0)
 
 
 def _undo(request: HttpRequest) -> None:
@@ -228,4 +247,15 @@ def _view(request: HttpRequest, row: Entry | Moment | None) -> dict[str, Any]:
         named = review_priority.named_in_text(row, class_words())
         disagreement = [CLASSES[name] for name in sorted(named) if row.label not in named]
         about |= {"guesses": top_guesses(row), "named": disagreement}
-    return context | about | {"history": target.history()[:10]}
+    of_category, tree = replace(target, is_category=True), current_tree()
+    about["category_revision"] = _revision(of_category)
+    about["category_choices"] = [(tree.shortest(p), p) for p in (*tree.by_path, *tree.parents)]
+    moment = None if is_sound else row.pk
+    members = Membership.objects.filter(
+        entry=target.entry_id, moment=moment, site_class__published=True
+    )
+    about["site_classes"] = [
+        (each.site_class, _revision(Target(target.entry_id, site_class_id=each.site_class_id)))
+        for each in members.select_related("site_class")
+    ]
+    return context | about | {"history": (target.history() | of_category.history())[:10]}

@@ -14,10 +14,11 @@ from soundsearch import labelling
 from soundsearch.admin import queue
 from soundsearch.admin.base import ModeratorAdmin
 from soundsearch.admin.class_form import ClassForm
+from soundsearch.engines.plan import Hit
 from soundsearch.labelling.label_files import BadRows
 from soundsearch.models import Correction, Entry, SiteClass
 from soundsearch.retrieval import SearchUnavailable
-from soundsearch.retrieval.results import load_results
+from soundsearch.retrieval.results import Result, load_results, results_by_hit
 from soundsearch.teaching import class_files, previews, publishing
 from soundsearch.teaching.scorers import CannotTeach
 
@@ -79,10 +80,22 @@ class SiteClassAdmin(ModeratorAdmin):
             preview=found,
             entry=asked,
             result=next(iter(load_results([found.question] if found.question else [])), None),
-            best=load_results(found.best),
+            best=_members(site_class, found.best),
             least_answers=previews.LEAST_ANSWERS,
             **queue.last_made(request, site_class=site_class),
         )
+
+
+def _members(site_class: SiteClass, hits: list[Hit]) -> list[tuple[Result, Entry, int]]:
+    """Each with its entry and the answer in force, which a refusal must name."""
+    entries = Entry.objects.in_bulk([hit.entry_id for hit in hits])
+    answers = Correction.objects.filter(site_class=site_class, active=True, entry__in=entries)
+    revisions = dict(answers.values_list("entry", "pk"))
+    return [
+        (result, entries[hit.entry_id], revisions.get(hit.entry_id, 0))
+        for hit, result in results_by_hit(hits).items()
+        if hit.entry_id in entries
+    ]
 
 
 def _act(request: HttpRequest, site_class: SiteClass, form: ClassForm, skipped: str) -> None:

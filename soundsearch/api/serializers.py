@@ -4,10 +4,12 @@ from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.utils.urls import replace_query_param
 
+from classifier.categories.tree import split
 from classifier.search.query import Mode, Query
 from classifier.taxonomy import EVENTS, KINDS
 from soundsearch.models import State
 from soundsearch.retrieval import Page
+from soundsearch.retrieval.criteria import has_categories
 
 
 @extend_schema_field({"oneOf": [{"type": "integer"}, {"type": "string"}]})
@@ -30,6 +32,8 @@ class ResultSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
     tags = serializers.ListField(child=serializers.CharField())
     duration = serializers.FloatField(allow_null=True, help_text="Seconds; null if not known yet.")
+    category = serializers.CharField(allow_null=True, help_text="What it is, such as Dog.")
+    category_parent = serializers.CharField(allow_null=True, help_text="It may come alone.")
     kind = serializers.ChoiceField(KINDS, allow_null=True)
     event = serializers.ChoiceField(EVENTS, allow_null=True, help_text="Only if environmental.")
     probability = serializers.FloatField(allow_null=True, help_text="Of the event, else the kind.")
@@ -61,6 +65,7 @@ class ResultSerializer(serializers.Serializer[Any]):
 class FacetValueSerializer(serializers.Serializer[Any]):
     value = serializers.CharField(help_text="What a filter takes.")
     label = serializers.CharField(required=False, help_text="Only if the value is a key.")  # type: ignore[assignment]
+    parent = serializers.CharField(required=False, help_text="Only for a category.")  # type: ignore[assignment]
     count = serializers.IntegerField()
 
 
@@ -111,8 +116,11 @@ class PageSerializer(serializers.Serializer[Page]):
     def get_facets(self, page: Page) -> dict[str, list[dict[str, Any]]]:
         return {
             name: [
-                {"value": value, "count": count.value}
-                | ({} if (label := page.labels[name][value]) == value else {"label": label})
+                {
+                    "value": value,
+                    "count": count.value,
+                    **_about(name, value, page.labels[name][value]),
+                }
                 for value, count in values.items()
             ]
             for name, values in page.facets.items()
@@ -129,3 +137,9 @@ class PageSerializer(serializers.Serializer[Page]):
 
     def _link(self, number: int) -> str:
         return replace_query_param(self.context["request"].build_absolute_uri(), "page", number)
+
+
+def _about(facet: str, value: str, label: str) -> dict[str, Any]:
+    parent, name = split(label) if facet == "category" and has_categories() else (None, None)
+    label = name or label
+    return ({} if label == value else {"label": label}) | ({"parent": parent} if name else {})

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, compress, pairwise
 from operator import itemgetter
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
+from classifier.categories.tree import split
 from classifier.models.similarity import load_space
 from classifier.search.bm25 import Field, Texts
 from classifier.segmentation.moments import LONG_SECONDS
@@ -54,7 +56,7 @@ class Values:
 @dataclass(frozen=True)
 class Batch:
     keywords: dict[str, Values]
-    """For each field, each entry's values. `CLASS` has each item's."""
+    """For each field, each entry's values. Those in `schema.OF_ITEMS` have each item's."""
     of_entries: dict[str, np.ndarray]
     of_items: dict[str, np.ndarray]
     """Each sound is followed by its moments. `owner` is the number of its entry in this batch."""
@@ -68,7 +70,7 @@ def version() -> list[Any]:
     """An index that was made under another version is not used."""
     names = [schema.keyword_fields(), schema.number_fields()]
     site = [options().MOMENT_THRESHOLD, options().VECTOR_BACKEND]
-    return [5, load_space().id, identity().space, *names, *site]
+    return [6, load_space().id, identity().space, *names, *site]
 
 
 def every_batch() -> Iterator[Batch]:
@@ -87,7 +89,7 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
     """Without those that have been deleted."""
     entries = _entries().filter(pk__in=id_list(entry_ids))
     texts = (*schema.TEXT, schema.WORDS)
-    column = _columns(entries, "id", "downloads", "facts", *texts, *_ITEM, *_VECTOR)
+    column = _columns(entries, "id", "downloads", "facts", "category", *texts, *_ITEM, *_VECTOR)
     stored = json.loads(f"[{','.join(text or '{}' for text in column['facts'])}]")
     for field in fields.groups():
         for each in stored:
@@ -104,7 +106,7 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
 
     moments = Moment.objects.using(database()).filter(entry__in=id_list(column["id"]))
     searched = moments.filter(rank__isnull=False)
-    own = _columns(searched, "id", "entry", "start", "within", *_ITEM, *_VECTOR)
+    own = _columns(searched, "id", "entry", "start", "within", "category", *_ITEM, *_VECTOR)
     items = _item_columns({name: column[name] + own[name] for name in (*_ITEM, *_VECTOR)})
     items[schema.ID] = np.array(column["id"] + [-pk for pk in own["id"]], np.int64)
     items["owner"] = np.searchsorted(ids, column["id"] + own["entry"]).astype(np.int32)
@@ -117,6 +119,8 @@ def batch_of(entry_ids: Sequence[int]) -> Batch:
     keywords[schema.CLASS] = Values.of_lists(
         _classes(column["id"], items[schema.ID][order].tolist())
     )
+    paths = column["category"] + own["category"]
+    keywords[schema.CATEGORY] = Values.of_lists([_with_parent(paths[n]) for n in order.tolist()])
     return Batch(keywords, numbers, {name: values[order] for name, values in items.items()})
 
 
@@ -163,6 +167,11 @@ def _classes(entry_ids: Sequence[int], item_ids: list[int]) -> list[list[str]]:
     for entry, moment, site_class in members.values_list("entry", "moment", "site_class"):
         classes[-moment if moment else entry].append(str(site_class))
     return [classes.get(pk, []) for pk in item_ids]
+
+
+@lru_cache(maxsize=1024)
+def _with_parent(path: str | None) -> list[str]:
+    return list(dict.fromkeys([split(path)[0] or "", path])) if path else []
 
 
 def _item_columns(column: dict[str, list[Any]]) -> dict[str, np.ndarray]:

@@ -9,9 +9,11 @@ WORDS = "plain_words"
 TAG = "tag"
 NAMES = "names"
 """Whole titles, file names and values of the host's fields, as `words.name_keys` gives them."""
-CLASS = "class"
-"""The ids of the site's own classes. This alone differs between a recording and its moments."""
+CLASS, CATEGORY = OF_ITEMS = ("class", "category")
+"""The ids of the site's own classes; a category's path and its parent.
 
+These alone differ between a recording and its moments.
+"""
 LABEL = "label"
 """As a facet, it counts each label, material and kind."""
 

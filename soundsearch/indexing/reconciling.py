@@ -14,6 +14,7 @@ from soundsearch.conf import options
 from soundsearch.engines import cursor, pgvector
 from soundsearch.indexing import status, sync
 from soundsearch.indexing.storing import has_embedding, up_to_date
+from soundsearch.labelling import categories
 from soundsearch.learning import candidates, rescoring
 from soundsearch.models import (
     Correction,
@@ -175,6 +176,8 @@ def _finish(report: Report, reached: str = "") -> None:
     is_stale = Q(published=True) & ~Q(space=encoder.identity().space)
     if SiteClass.objects.filter(is_stale | Q(applied_up_to__isnull=False)).exists():
         publishing.send("soundsearch.apply_classes", [()])
+    if categories.is_due():
+        categories.continue_in_worker()
     if rescoring.outdated().exists():
         rescoring.start()
     _sweep()

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from classifier.search import words
+from classifier.search import ucs, words
 from soundsearch.engines import schema
 from soundsearch.sources import SoundSource, fields, odd_values
 from soundsearch.sources.audio_files import short_hash
@@ -43,7 +43,7 @@ class Snapshot:
     @property
     def text_version(self) -> str:
         values = [(f.name, f.kind, f.searchable, sorted(_spelt(v))) for f, v in self.values]
-        text = (words.RULES_VERSION, self.title, self.tags, self.description, values)
+        text = (words.RULES_VERSION, ucs.spelt_out(self.title), self.tags, self.description, values)
         return short_hash(*text, *(name for name, _ in self.problems))
 
     @property
@@ -56,7 +56,7 @@ class Snapshot:
     def terms(self) -> dict[str, str]:
         tags, title = (
             "\0".join(self.tags)[:_MAX_CHARACTERS].split("\0"),
-            self.title[:_MAX_CHARACTERS],
+            ucs.spelt_out(self.title[:_MAX_CHARACTERS]),
         )
         others = [text[:_MAX_CHARACTERS] for text in (self.description, *self._searchable) if text]
         return {

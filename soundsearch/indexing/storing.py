@@ -14,7 +14,7 @@ from classifier.models.similarity import load_space
 from classifier.segmentation.moments import Moment, segmentation_id
 from soundsearch.engines import pgvector
 from soundsearch.indexing import sync
-from soundsearch.labelling import effective_label, judged_audio, memberships
+from soundsearch.labelling import categories, effective_label, judged_audio, memberships
 from soundsearch.labelling.corrections import follow_audio
 from soundsearch.labelling.moments import replace_moments
 from soundsearch.learning import rescoring
@@ -155,6 +155,7 @@ class ResultStore:
             also()
             effective_label.update([pk], log=False)
             memberships.update([pk])
+            categories.update([pk])
             record([pk])
         return True
 

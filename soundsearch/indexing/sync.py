@@ -13,7 +13,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from soundsearch.indexing.snapshots import Snapshot, row_version
-from soundsearch.labelling import effective_label
+from soundsearch.labelling import categories, effective_label
 from soundsearch.models import (
     Correction,
     Entry,
@@ -33,7 +33,17 @@ logger = logging.getLogger(__name__)
 
 _INDEXED = {"text_version", "duration"}
 _COPIED = ("downloads", "text_version", "file_name")
-_READ = ("pk", "sound_id", "state", "doubt", "duration", "measured", "row_version", "audio_version")
+_READ = (
+    "pk",
+    "sound_id",
+    "state",
+    "doubt",
+    "duration",
+    "measured",
+    "row_version",
+    "audio_version",
+    "audio_digest",
+)
 
 
 @dataclass(frozen=True)
@@ -143,6 +153,7 @@ def sync(
             changes.record(pk for pk, edit in edits.items() if edit.keys() & _INDEXED)
             changes.record((pk for pk, edit in edits.items() if "downloads" in edit), is_count=True)
             effective_label.update([e.pk for e in known if e.pk in rewritten and e.doubt])
+            categories.update([e.pk for e in known if e.pk in rewritten and e.audio_digest])
             jobs.add(queued, priority, force=force)
     return Changes(len(new), len(rewritten) - len(new), tuple(queued))
 

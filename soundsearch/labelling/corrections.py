@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from classifier.taxonomy import GAVER_EVENTS, LABELS
-from soundsearch.labelling import effective_label, judged_audio, memberships, moments
+from soundsearch.labelling import categories, effective_label, judged_audio, memberships, moments
 from soundsearch.labelling.judged_audio import Audio
 from soundsearch.models import (
     Correction,
@@ -26,7 +26,7 @@ from soundsearch.sources import audio_files, get_source
 from soundsearch.work import jobs, publishing
 
 REJECTED = "rejected"
-"""In place of a label: this moment is no event."""
+"""In place of a label: this moment is no event, or this sound has no category."""
 
 Action = Correction.Action
 ANSWERS = ("yes", "no")
@@ -48,18 +48,25 @@ class Target:
     """Set if the question is whether the sound has this class."""
     spares_inner: bool = field(default=False, compare=False)
     """Whether corrections of much shorter ranges inside this one are none of its business."""
+    is_category: bool = False
 
     @classmethod
     def of(cls, row: Entry | Moment | Correction) -> "Target":
         if isinstance(row, Correction):
-            return cls(row.entry_id or 0, row.start, row.end, row.site_class_id)
+            return cls(
+                row.entry_id or 0,
+                row.start,
+                row.end,
+                row.site_class_id,
+                is_category=row.is_category,
+            )
         if isinstance(row, Moment):
             return cls(row.entry_id, row.start, row.end, spares_inner=True)
         return cls(row.pk)
 
     def history(self) -> QuerySet[Correction]:
         changes = Correction.objects.using(database()).filter(entry=self.entry_id).order_by("-pk")
-        changes = changes.filter(site_class=self.site_class_id)
+        changes = changes.filter(site_class=self.site_class_id, is_category=self.is_category)
         if self.start is None:
             return changes.filter(start=None)
         return changes.filter(start__lt=self.end, end__gt=self.start)
@@ -73,13 +80,23 @@ class Target:
     def label(self) -> str:
         if self.site_class_id:
             return next((answer.label for answer in self.in_force()), "")
+        column = "category" if self.is_category else "label"
         if self.start is None:
-            return Entry.objects.using(database()).get(pk=self.entry_id).label
+            return getattr(Entry.objects.using(database()).get(pk=self.entry_id), column) or ""
         rows = Moment.objects.using(database()).filter(
-            entry=self.entry_id, within=None, start__lt=self.end, end__gt=self.start
+            entry=self.entry_id, start__lt=self.end, end__gt=self.start
         )
-        best = max(rows.exclude(label=""), key=partial(moments.overlap, self), default=None)
-        return best.label if best else ""
+        if self.is_category:  # Search also lists excerpts, which have categories of their own.
+            covered = (row for row in rows.exclude(label="") if moments.covers(self, row))
+        else:
+            covered = (row for row in rows.filter(within=None).exclude(label=""))
+        best = max(covered, key=partial(moments.overlap, self), default=None)
+        return (best and getattr(best, column)) or ""
+
+    def meant(self, label: str) -> str:
+        """The label as it is stored. A category may be given by its name. Raises `ValueError`."""
+        self.check(label)
+        return categories.path_meant(label) if self.is_category and label != REJECTED else label
 
     def check(self, label: str) -> None:
         start, end = self.start, self.end
@@ -88,7 +105,9 @@ class Target:
         allowed: tuple[str, ...] = LABELS if self.start is None else (*GAVER_EVENTS, REJECTED)
         if self.site_class_id and self.start is not None:
             raise ValueError(_("An answer about a class is for a whole sound."))
-        if label not in (allowed := ANSWERS if self.site_class_id else allowed):
+        if not self.is_category and label not in (
+            allowed := ANSWERS if self.site_class_id else allowed
+        ):
             message = _("“%(label)s” is not a label here. Choose one of: %(allowed)s.")
             raise ValueError(message % {"label": label, "allowed": ", ".join(allowed)})
 
@@ -129,7 +148,7 @@ def correct(
     audio: Audio | None = None,
 ) -> Correction:
     """`revision` and `audio_version`, if given, say what the moderator saw and heard."""
-    target.check(label)
+    label = target.meant(label)
     audio = audio or heard_audio(target.entry_id)
     with atomic():
         effective_label.lock([target.entry_id])
@@ -221,6 +240,7 @@ def _adopt_from_deleted_sound(entry: Entry, audio: Audio) -> None:
     effective_label.update([entry.pk])
     moments.apply_corrections(entry.pk)
     memberships.update([entry.pk])
+    categories.update([entry.pk])
 
 
 def authorship(user: Any) -> dict[str, Any]:
@@ -235,7 +255,7 @@ def _record(
     del columns["spares_inner"]
     change = Correction(action=action, previous=previous, label=label, **columns)
     change.save()
-    if not target.site_class_id:
+    if not (target.site_class_id or target.is_category):
         announce(change, user)
     return change
 
@@ -261,6 +281,10 @@ def announce(change: Correction, user: Any) -> None:
 def _apply(target: Target) -> None:
     if target.site_class_id:
         memberships.update([target.entry_id])
+    elif target.is_category:
+        categories.update([target.entry_id])
+        if target.start is None:
+            after_commit(categories.ask_for_pass)
     elif target.start is None:
         effective_label.update([target.entry_id])
     else:

@@ -34,7 +34,7 @@ def lock(entry_ids: Sequence[int]) -> None:
 def update(entry_ids: Sequence[int], *, log: bool = True) -> None:
     """Call inside the transaction that changed a prediction, a correction or the text."""
     history = Correction.objects.using(database()).filter(
-        entry__in=entry_ids, start=None, site_class=None
+        entry__in=entry_ids, start=None, site_class=None, is_category=False
     )
     made = list(history.order_by("pk"))
     in_force = {change.entry_id: change for change in made if change.active}

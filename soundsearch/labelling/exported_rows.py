@@ -81,7 +81,7 @@ class Exported:
 
 def _decisions(key: Any, **filters: Any) -> list[Correction]:
     """Those about a sound, even a deleted one. One query with `OR` could use no index."""
-    found = Correction.objects.filter(action__in=_DECISIONS, **filters)
+    found = Correction.objects.filter(action__in=_DECISIONS, is_category=False, **filters)
     if key is None:
         return []
     return [*found.filter(entry__sound=key), *found.filter(deleted_sound=str(key))]

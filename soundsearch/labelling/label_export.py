@@ -9,8 +9,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from classifier.categories.tree import SEPARATOR
 from classifier.tables import as_text
 from classifier.taxonomy import LABELS
+from soundsearch.labelling.categories import corrections_in_force
+from soundsearch.labelling.category_cells import CategoryStamp
 from soundsearch.labelling.corrections import ANSWERS, REJECTED
 from soundsearch.models import Correction, Entry, Moment
 from soundsearch.sources import get_source
@@ -27,6 +30,8 @@ _COLUMNS = (
     "class",
     "probability",
     "stamp",
+    "category",
+    "category_stamp",
 )
 _CODES = (*LABELS, REJECTED, *ANSWERS)
 _BATCH = 500
@@ -80,6 +85,7 @@ def export(entries: QuerySet[Entry], *, with_predictions: bool = False) -> Itera
         by_id = {entry.pk: entry for entry in batch}
         sounds, last = host.in_bulk([entry.sound_id for entry in batch]), max(by_id)
         rows = _corrections(by_id) + (_predictions(by_id) if with_predictions else [])
+        rows += _category_corrections(by_id)
         yield _lines(
             [str(sound.pk), source.title(sound), *cells]
             for pk, cells in sorted(rows, key=lambda row: (row[0], float(row[1][0] or -1)))
@@ -89,15 +95,31 @@ def export(entries: QuerySet[Entry], *, with_predictions: bool = False) -> Itera
 
 def _corrections(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
     rows = []
-    in_force = Correction.objects.filter(entry__in=list(entries), active=True)
+    in_force = Correction.objects.filter(entry__in=list(entries), active=True, is_category=False)
     for each in in_force.select_related("site_class").order_by("pk"):
         label, entry = each.label or REJECTED, entries[each.entry_id or 0]
         name = str(each.site_class or "")
         subject = subject_of(entry.sound_id, name)
         stamp = Stamp(each.pk, label, entry.audio_digest[:8], times_of(each), subject)
         about = [each.author, each.made_at.isoformat(timespec="seconds"), name]
-        rows.append((entry.pk, [*stamp.times, label, *about, "", str(stamp)]))
+        rows.append((entry.pk, [*stamp.times, label, *about, "", str(stamp), "", ""]))
     return rows
+
+
+def _category_corrections(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
+    """Each has a row of its own, with its own author and no label."""
+    rows = []
+    for each in corrections_in_force().filter(entry__in=list(entries)).order_by("pk"):
+        entry, cell = entries[each.entry_id], _cell(each.label) or REJECTED
+        about = [each.author, each.made_at.isoformat(timespec="seconds"), "", "", ""]
+        stamp = CategoryStamp.of(entry, cell, each.pk)
+        rows.append((entry.pk, [*times_of(each), "", *about, cell, str(stamp)]))
+    return rows
+
+
+def _cell(path: str | None) -> str:
+    """Unlike the separator, the sign `>` is on every keyboard and in every encoding."""
+    return (path or "").replace(SEPARATOR, " > ")
 
 
 def _predictions(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
@@ -105,14 +127,20 @@ def _predictions(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
     found: list[tuple[Entry, Entry | Moment, tuple[str, ...]]]
     found = [(entry, entry, ("", "")) for entry in entries.values()]
     found += [(entries[moment.entry_id], moment, times_of(moment)) for moment in moments]
-    return [
-        (entry.pk, [*times, row.label, "", "", "", f"{row.probability:.3f}", str(stamp)])
-        for entry, row, times in found
-        if row.label and not row.revision
-        for stamp in [
-            Stamp(0, row.label, entry.audio_digest[:8], times, subject_of(entry.sound_id))
-        ]
-    ]
+    corrected = {
+        (c.entry_id, times_of(c)) for c in corrections_in_force().filter(entry__in=list(entries))
+    }
+    rows = []
+    for entry, row, times in found:
+        labelled, categorised = [""] * 6, ["", ""]
+        if row.label and not row.revision:
+            stamp = Stamp(0, row.label, entry.audio_digest[:8], times, subject_of(entry.sound_id))
+            labelled = [row.label, "", "", "", f"{row.probability:.3f}", str(stamp)]
+        if row.label and row.category and (entry.pk, times) not in corrected:
+            categorised = [_cell(row.category), str(CategoryStamp.of(entry, row.category))]
+        if any(cells := [*labelled, *categorised]):
+            rows.append((entry.pk, [*times, *cells]))
+    return rows
 
 
 def _lines(rows: Iterable[Iterable[str]]) -> str:

@@ -5,15 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from classifier.categories.tree import Tree
 from classifier.errors import DatasetError
 from classifier.search import words
 from classifier.tables import Row, read_table
 from soundsearch.labelling import bulk, effective_label
+from soundsearch.labelling.categories import path_meant
+from soundsearch.labelling.category_cells import CategoryStamp
 from soundsearch.labelling.corrections import (
     REJECTED,
     Conflict,
@@ -28,6 +32,7 @@ from soundsearch.labelling.judged_audio import Audio
 from soundsearch.labelling.label_export import times_of
 from soundsearch.labelling.moments import covers
 from soundsearch.models import Entry, Moment, SiteClass, atomic, sound_key
+from soundsearch.models.categories import current_tree
 from soundsearch.sources import get_source
 from soundsearch.text.vocabulary import CLASSES
 
@@ -70,34 +75,40 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
     if len(data) > MAX_BYTES:
         raise BadRows([_("The file is larger than %d MB.") % (MAX_BYTES // 10**6)])
     try:
-        rows = read_table(data, required=["id", "label"], lenient=True)
+        rows = read_table(data, required=["id", ("label", "category")], lenient=True)
     except DatasetError as error:
         raise BadRows([str(error)]) from error
     changes: dict[Target, Change] = {}
-    ranges: dict[int, list[Change]] = defaultdict(list)
+    ranges: dict[tuple[int, bool], list[Change]] = defaultdict(list)
     problems, conflicts, unedited = [], [], 0
     names = dict(SiteClass.objects.values_list("pk", "name"))
     classes = {words.name_stems(name): pk for pk, name in names.items()}
+    tree = current_tree()
     for row, key, entry, title in _with_entries(rows, entries):
         named = classes.get(words.name_stems(row["class"]))
-        exported = None if row.problem else Exported.of(row, key, _label(row), named)
-        is_unedited = exported is not None and not exported.is_edited
-        if exported and is_unedited and not (entry and exported.is_from_elsewhere):
-            unedited += 1
-            continue
-        try:
-            change = _change(row, entry, title, named, exported)
-            if pk := change.target.site_class_id:
-                change = replace(change, class_name=names[pk])
-            earlier = changes.setdefault(change.target, change)
-            if earlier.label != change.label:
-                raise ValueError(_("Line %d gives it another label.") % earlier.line)
-            if earlier is change and change.target.start is not None:
-                _refuse_overlap(change, ranges[change.target.entry_id])
-        except (Outdated, ValueError) as error:
-            if isinstance(error, Outdated) or is_unedited:
+        asked = [partial(_label_change, row, key, entry, title, named)]
+        if row["category"] and not row.problem:
+            asked = [
+                *asked * bool(row["label"]),
+                partial(_category_change, row, key, entry, title, tree),
+            ]
+        for find_change in asked:
+            try:
+                if (change := find_change()) is None:
+                    unedited += 1
+                    continue
+                if pk := change.target.site_class_id:
+                    change = replace(change, class_name=names[pk])
+                earlier = changes.setdefault(change.target, change)
+                if earlier.label != change.label:
+                    raise ValueError(_("Line %d gives it another label.") % earlier.line)
+                if earlier is change and change.target.start is not None:
+                    _refuse_overlap(
+                        change, ranges[change.target.entry_id, change.target.is_category]
+                    )
+            except Outdated as error:
                 conflicts.append(on_line(row.line, f"{title or row['id']}: {error}"))
-            else:
+            except ValueError as error:
                 problems.append(on_line(row.line, error))
     if problems:
         raise BadRows(problems)
@@ -187,6 +198,49 @@ def _label(row: Row) -> str:
     return next((name for name, c in CLASSES.items() if str(c.title).casefold() == label), label)
 
 
+def _label_change(
+    row: Row, key: Any, entry: Entry | None, title: str, site_class: int | None
+) -> Change | None:
+    """None for a row of an export that nobody has edited."""
+    if not (row["label"] or row.problem) and "category" in row.cells:
+        return None
+    exported = None if row.problem else Exported.of(row, key, _label(row), site_class)
+    if exported is None or exported.is_edited:
+        return _change(row, entry, title, site_class, exported)
+    if not (entry and exported.is_from_elsewhere):
+        return None
+    try:
+        return _change(row, entry, title, site_class, exported)
+    except ValueError as error:  # The row was right when it was written.
+        raise Outdated(str(error)) from error
+
+
+def _category_change(
+    row: Row, key: Any, entry: Entry | None, title: str, tree: Tree
+) -> Change | None:
+    stamp = CategoryStamp.parse(row, key)
+    is_unedited = stamp is not None and not stamp.is_edited(row)
+    if stamp and is_unedited and not (entry and stamp.is_from_elsewhere(entry)):
+        return None
+    if entry is None and stamp:
+        raise Outdated(_("The sound has been deleted or hidden since the export."))
+    if entry is None:
+        raise ValueError(_("No sound has the id “%s”.") % row["id"])
+    target = replace(_span(row, entry), is_category=True)
+    target.check(cell := row["category"].removeprefix("'"))
+    target.check_within(entry)
+    try:
+        path = REJECTED if cell.casefold() == REJECTED else path_meant(cell, tree)
+    except ValueError as error:
+        raise Outdated(str(error)) if is_unedited else error from None
+    old = next(iter(target.in_force()), None)
+    is_in_force = old is not None and (old.label or REJECTED) == path
+    if stamp and not is_in_force and (conflict := stamp.conflict(entry, target)):
+        raise Outdated(conflict)
+    revision, author = (old.pk, old.author) if old else (0, "")
+    return Change(row.line, target, path, revision, title, target.label(), author, is_in_force)
+
+
 def _change(
     row: Row, entry: Entry | None, title: str, site_class: int | None, exported: Exported | None
 ) -> Change:
@@ -218,11 +272,15 @@ def _target(row: Row, entry: Entry, site_class: int | None, exported: Exported |
         site_class = exported.correction.site_class_id
     if row["class"] and site_class is None:
         raise ValueError(_("There is no class “%s”.") % row["class"])
+    return replace(_span(row, entry), site_class_id=site_class)
+
+
+def _span(row: Row, entry: Entry) -> Target:
     if not (row["start"] or row["end"]):
-        return Target(entry.pk, site_class_id=site_class)
+        return Target(entry.pk)
     start, end = (_seconds(row[name], entry) for name in ("start", "end"))
     # The corrections of much shorter moments inside it have rows of their own, or are newer.
-    return Target(entry.pk, start, end, site_class, spares_inner=True)
+    return Target(entry.pk, start, end, spares_inner=True)
 
 
 def _seconds(text: str, entry: Entry) -> float:

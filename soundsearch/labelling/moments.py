@@ -136,16 +136,18 @@ def _stands_for(correction: Correction, moment: Moment) -> bool:
 
 
 def _corrections(entry_id: int) -> list[Correction]:
-    in_force = Correction.objects.using(database()).filter(entry=entry_id, active=True)
+    in_force = Correction.objects.using(database()).filter(
+        entry=entry_id, active=True, is_category=False
+    )
     return list(in_force.exclude(start=None))
 
 
 def _corrected(entry_id: int, correction: Correction, predicted: Sequence[Moment]) -> Moment:
-    """A correction's row, with the waveform, vector and classes of its nearest moment."""
+    """A correction's row, with the waveform, vector, category and classes of its nearest moment."""
     row = _row(entry_id, correction, correction.label, 1, revision=correction.pk)
     twin = max(predicted, key=partial(overlap, correction), default=None)
     twin = twin if twin and covers(twin, correction) else None
-    row.peaks = twin.peaks if twin else b""
+    row.peaks, row.category = (twin.peaks, twin.category) if twin else (b"", "")
     row.save()
     if twin and (vector := Vector.objects.using(database()).filter(moment=twin).first()):
         vector.pk, vector.moment = None, row

@@ -7,6 +7,7 @@ from soundsearch.models.analysis import (
     packed,
     unpacked,
 )
+from soundsearch.models.categories import CategoryTree
 from soundsearch.models.changes import Change
 from soundsearch.models.library import Entry, Labelled, Moment, State, sound_key
 from soundsearch.models.moderation import Correction, TrainedModel
@@ -25,6 +26,7 @@ __all__ = [
     "FLOATS",
     "HALVES",
     "Analysis",
+    "CategoryTree",
     "Change",
     "Correction",
     "EncoderReport",

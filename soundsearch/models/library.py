@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from soundsearch.conf import sound_model_label
 from soundsearch.models.base import Row
+from soundsearch.models.categories import MAX_PATH
 from soundsearch.text.vocabulary import LABEL_CHOICES
 
 
@@ -26,6 +27,8 @@ class Labelled(Row):
     probability = models.FloatField(_("probability"), default=0)
     revision = models.BigIntegerField(default=0)
     """The id of the correction in force, or 0. A moderator's change names the one that they saw."""
+    category = models.CharField(_("category"), max_length=MAX_PATH, blank=True, null=True)  # noqa: DJ001
+    """A category's path, or a parent. It may be null, so that adding it rewrites no table."""
     reviewer = models.CharField(max_length=64, blank=True)
     reserved_until = models.DateTimeField(null=True, blank=True)
     """Keeps two moderators' queues from showing the same thing."""

@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from soundsearch.models.base import Row
+from soundsearch.models.categories import MAX_PATH
 from soundsearch.models.library import Entry
 from soundsearch.models.site_classes import SiteClass
 from soundsearch.text.vocabulary import LABEL_CHOICES
@@ -44,9 +45,11 @@ class Correction(Authored):
     """With `start`, the time range of a moment. Both are null for a whole sound."""
     site_class = models.ForeignKey(SiteClass, models.PROTECT, null=True, blank=True)
     """Set if this is an answer about a class of the site's own. The label is then yes or no."""
+    is_category = models.BooleanField(default=False, db_index=True)
+    """Whether it is about the category. The label is then a path, a parent, or empty for none."""
     action = models.CharField(_("change"), max_length=8, choices=Action.choices)
-    previous = models.CharField(_("from"), max_length=16, blank=True, choices=LABEL_CHOICES)
-    label = models.CharField(_("to"), max_length=16, blank=True, choices=LABEL_CHOICES)
+    previous = models.CharField(_("from"), max_length=MAX_PATH, blank=True, choices=LABEL_CHOICES)
+    label = models.CharField(_("to"), max_length=MAX_PATH, blank=True, choices=LABEL_CHOICES)
     active = models.BooleanField(_("in force"), default=False)
     supersedes = models.JSONField(default=list)
     """The ids of the corrections that an undo brings back."""
@@ -62,9 +65,9 @@ class Correction(Authored):
         default_permissions = ()
         constraints = (
             models.UniqueConstraint(
-                fields=["entry"],
+                fields=["entry", "is_category"],
                 condition=models.Q(active=True, start=None, site_class=None),
-                name="soundsearch_one_correction_in_force",
+                name="soundsearch_one_of_each_in_force",
             ),
             models.UniqueConstraint(
                 fields=["entry", "site_class"],
@@ -75,7 +78,8 @@ class Correction(Authored):
 
     def __str__(self) -> str:
         change = f"{self.previous or '–'} → {self.label or '–'}"
-        return f"{self.site_class}: {change}" if self.site_class_id else change
+        subject = _("Category") if self.is_category else self.site_class
+        return f"{subject}: {change}" if subject else change
 
 
 class TrainedModel(Authored):

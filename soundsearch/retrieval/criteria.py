@@ -43,6 +43,11 @@ def field_parameters() -> dict[str, fields.Field]:
     return found
 
 
+def has_categories() -> bool:
+    """False if a field of the host's has taken the name of the filter and the facet."""
+    return "category" not in fields.declared()
+
+
 def sort_fields() -> dict[str, str]:
     """From each name that a searcher may give to the index's field, as in the next two."""
     own = {name: f.number for name, f in fields.declared().items() if f.is_ordered}
@@ -55,7 +60,7 @@ def group_fields() -> dict[str, str]:
 
 def facet_fields() -> dict[str, str]:
     own = {name: f.keyword for name, f in fields.declared().items() if f.is_facet}
-    return {"site_class": schema.CLASS, "tag": schema.TAG, **own}
+    return {"category": schema.CATEGORY, "site_class": schema.CLASS, "tag": schema.TAG, **own}
 
 
 def _at_most(length: int, message: Any) -> tuple[Any, Any]:
@@ -100,6 +105,10 @@ class Criteria:
     ] = None
     tag: Annotated[
         str | Sequence[str], Repeated("Only sounds with this tag. Repeat it to narrow.", _("Tag"))
+    ] = ()
+    category: Annotated[
+        str | Sequence[str],
+        Repeated("Only this category or parent. Repeat it for any of.", _("Category")),
     ] = ()
     site_class: Annotated[
         str | Sequence[str], Repeated("Only sounds of this class of the site's own.", _("Class"))

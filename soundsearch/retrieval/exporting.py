@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from classifier.categories.tree import split
 from classifier.encoder.embeddings import query_row
 from classifier.search import words
 from classifier.taxonomy import event_of, kind_of
@@ -69,16 +70,26 @@ def _decoded(cursor: str) -> Cursor:
 
 def _records(entries: QuerySet[Entry], ids: Sequence[int]) -> Iterator[Record]:
     classes, space = site_classes.names_by_item(ids), identity().space or None
-    columns = ("pk", "sound", "state", "label", "probability", "vector__embedding_space")
+    columns = (
+        "pk",
+        "sound",
+        "state",
+        "label",
+        "probability",
+        "category",
+        "vector__embedding_space",
+    )
     guesses = ("prediction__kind_probabilities", "prediction__event_probabilities")
     rows = entries.filter(pk__in=id_list(ids)).values_list(*columns, "vector__embedding", *guesses)
-    for pk, key, state, label, probability, own_space, embedding, kinds, events in rows:
+    for pk, key, state, label, probability, path, own_space, embedding, kinds, events in rows:
         yield {
             "id": key,
             "state": state,
             "kind": kind_of(label) if label else None,
             "event": event_of(label) if label else None,
             "probability": probability if label else None,
+            "category": split(path or "")[1],
+            "category_parent": split(path or "")[0],
             "kind_probabilities": kinds,
             "event_probabilities": events,
             "site_classes": classes.get(pk, []),

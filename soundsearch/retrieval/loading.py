@@ -5,8 +5,9 @@ from dataclasses import replace
 from classifier.search.query import Mode, Query
 from soundsearch.engines.index import Count
 from soundsearch.engines.plan import Answer, Plan
+from soundsearch.models.categories import current_tree
 from soundsearch.retrieval import planning, site_classes
-from soundsearch.retrieval.criteria import Criteria
+from soundsearch.retrieval.criteria import Criteria, has_categories
 from soundsearch.retrieval.page import Page
 from soundsearch.retrieval.parsing import Parsed
 from soundsearch.retrieval.resolving import Resolved
@@ -50,6 +51,7 @@ def load(
         is_described=bool(plan.scoring and plan.description.vectors),
         marks={"more": example.more, "less": example.less} if example else {},
         by_example=bool(example),
+        is_by_probability=_goes_by_probability(plan) and not plan.sort,
         example=example.result if example else None,
     )
 
@@ -62,6 +64,12 @@ def _classes(answer: Answer) -> dict[str, Count]:
 def _facet(name: str, answer: Answer, parsed: Parsed) -> tuple[dict[str, Count], dict[str, str]]:
     """The counts under the values that a filter takes, commonest first, and their labels."""
     indexed = answer.facets.get(name, {})
+    if name == "category" and has_categories():
+        tree = current_tree() if indexed else None
+        values = {
+            path: tree.shortest(path) for path in indexed if tree and tree.find(path) == [path]
+        }
+        return {v: indexed[path] for path, v in values.items()}, {v: p for p, v in values.items()}
     if name == site_classes.PARAMETER:
         names = {str(pk): title for pk, title in parsed.published.items()}
         indexed = {names[pk]: count for pk, count in indexed.items() if pk in names}
@@ -89,7 +97,12 @@ def _explained(result: Result, plan: Plan) -> Result:
     """An order that computes no score goes by one of the result's own numbers."""
     if result.explanation is None or plan.is_by_score or plan.example:
         return result
-    own = {"probability": result.probability or 0.0}
-    if plan.order == planning.BY_POPULARITY:
+    if _goes_by_probability(plan):
+        own = {"probability": result.probability or 0.0}
+    else:
         own = {"downloads": float(get_source().downloads(result.sound))}
     return replace(result, explanation=result.explanation | own)
+
+
+def _goes_by_probability(plan: Plan) -> bool:
+    return not (plan.is_by_score or plan.example or plan.order == planning.BY_POPULARITY)

@@ -30,7 +30,7 @@ class Page:
     facets: dict[str, dict[str, Count]] = field(default_factory=dict)
     """For each facet that was asked for, its commonest values first."""
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For each of those facets, what to show for each value. They differ if a field has keys."""
+    """For each of those facets, what to show for each value. A category's is its whole path."""
     corrected: str | None = None
     """The query that was searched for, if the typed one was misspelt or unfinished."""
     alternative: str | None = None
@@ -43,6 +43,7 @@ class Page:
     marks: dict[str, list[Hit]] = field(default_factory=dict)
     """The `more` and `less` that are still there to be used."""
     by_example: bool = False
+    is_by_probability: bool = False
     example: Result | None = None
 
     def __iter__(self) -> Iterator[Result]:

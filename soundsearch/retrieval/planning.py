@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from classifier.categories.tree import MAX_CATEGORIES
 from classifier.search import scoring
 from classifier.search.query import Mode
 from classifier.taxonomy import labels_in
@@ -138,7 +139,13 @@ def _by_relevance(
         criteria.shorter_than,
     )
     # These filters and this order go by each piece's own length and class.
-    by_piece = (criteria.min_duration, criteria.event, criteria.kind, criteria.site_class)
+    by_piece: tuple[object, ...] = (
+        criteria.min_duration,
+        criteria.event,
+        criteria.kind,
+        criteria.site_class,
+    )
+    by_piece += (criteria.category,)
     return Plan(
         any_of(words.all, *by_class),
         how.text_order,
@@ -177,7 +184,8 @@ def _counts(
             others = (
                 filters.without() if field in (schema.TAG, schema.CLASS) else filters.without(name)
             )
+            size = 2 * MAX_CATEGORIES if field == schema.CATEGORY else FACET_VALUES
             # Each value of the grouped field is one result, so its sounds are counted instead.
-            facet = Facet(field, FACET_VALUES, None if name == criteria.group else group)
-            found[name] = Counting(others, facet, field != schema.CLASS)
+            facet = Facet(field, size, None if name == criteria.group else group)
+            found[name] = Counting(others, facet, field not in schema.OF_ITEMS)
     return found

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db import connections
 
+from classifier.categories.tree import split
 from classifier.segmentation.moments import LONG_SECONDS
 from classifier.taxonomy import event_of, kind_of
 from soundsearch.engines.plan import Hit
@@ -15,9 +16,9 @@ from soundsearch.models.lookups import id_list
 from soundsearch.sources import get_source
 
 _ROWS = """
-    SELECT id, sound_id, state, duration, label, probability, peaks, NULL, NULL
+    SELECT id, sound_id, state, duration, label, probability, peaks, NULL, NULL, category
     FROM soundsearch_entry LEFT JOIN soundsearch_analysis ON entry_id = id WHERE id IN ({0})
-    UNION ALL SELECT -id, NULL, NULL, duration, label, probability, peaks, start, "end"
+    UNION ALL SELECT -id, NULL, NULL, duration, label, probability, peaks, start, "end", category
     FROM soundsearch_moment WHERE id IN ({0})
 """
 _JOINED_PEAKS = 600
@@ -53,6 +54,15 @@ class Result:
     site_classes: tuple[str, ...] = ()
     explanation: dict[str, float] | None = None
     """With `explain`, the parts that add up to its score."""
+    category_path: str = ""
+
+    @property
+    def category(self) -> str | None:
+        return split(self.category_path)[1]
+
+    @property
+    def category_parent(self) -> str | None:
+        return split(self.category_path)[0]
 
     @property
     def reference(self) -> str:
@@ -109,6 +119,7 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
                 allows_excerpts=source.allows_excerpts(sound) if is_own_rule else bool(url),
                 site_classes=hit.site_classes,
                 explanation=hit.explanation,
+                category_path=row.category or "",
             )
     return results
 
@@ -122,6 +133,7 @@ class _Row(NamedTuple):
     peaks: bytes
     start: Any
     end: Any
+    category: str | None
 
 
 def _rows(hits: Sequence[Hit]) -> dict[int, _Row]:

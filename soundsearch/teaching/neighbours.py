@@ -17,6 +17,7 @@ MOST = 20
 def same_mistake(correction: Correction, request: HttpRequest) -> list[Entry]:
     """Unreviewed, and the nearest first."""
     is_relabel = correction.active and correction.action == Correction.Action.RELABEL
+    is_relabel = is_relabel and not correction.is_category
     if (
         not (is_relabel and correction.previous and correction.entry_id)
         or correction.start is not None

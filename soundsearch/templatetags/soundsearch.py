@@ -21,6 +21,7 @@ from soundsearch.retrieval import (
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH
 from soundsearch.retrieval.site_classes import names_by_item
 from soundsearch.retrieval.visibility import anonymous_request, visible_entries
+from soundsearch.templatetags.soundsearch_formats import kept_for_page, tree_of_page
 from soundsearch.views.labels import labels_context
 from soundsearch.views.links import search_url
 from soundsearch.views.timeline import timeline_context
@@ -37,8 +38,8 @@ def soundsearch_box(query: str = "") -> dict[str, Any]:
 
 @register.inclusion_tag("soundsearch/tags/labels.html", takes_context=True)
 def soundsearch_labels(context: Context, sound: Model) -> dict[str, Any]:
-    """A sound's kind, material and event, each a link to more of it. Nothing if it is hidden."""
-    return labels_context(*_entry_of(sound, context))
+    """What a sound is, with each label a link to more of it. Nothing if it is hidden."""
+    return labels_context(*_entry_of(sound, context), tree_of_page(context))
 
 
 @register.simple_tag(takes_context=True)
@@ -74,14 +75,12 @@ def soundsearch_timeline(context: Context, sound: Model) -> dict[str, Any]:
 
 def _entry_of(sound: Model, context: Context) -> tuple[Entry | None, list[str]]:
     """With its own classes. Two queries load those of the whole list that the sound is in."""
-    # This layer of the context lasts while the outermost template renders, through every include.
-    layers: Any = context.render_context.dicts
-    known = layers[min(1, len(layers) - 1)].setdefault("soundsearch_entries", {})
+    known = kept_for_page(context).setdefault("soundsearch_entries", {})
     if sound.pk not in known:
         follow_host_now()
         keys = [each.pk for each in _list_around(sound, context)]
         entries = visible_entries(context.get("request")).filter(sound__in=keys)
-        found = entries.only("sound", "label", "probability", "state", "reason")
+        found = entries.only("sound", "label", "category", "state", "reason")
         own = names_by_item([entry.pk for entry in found])
         known |= {key: (None, []) for key in keys}
         known |= {entry.sound_id: (entry, own.get(entry.pk, [])) for entry in found}

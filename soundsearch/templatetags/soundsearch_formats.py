@@ -11,10 +11,14 @@ from django.utils import timezone
 from django.utils.formats import date_format, number_format
 from django.utils.translation import gettext as _
 
+from classifier.categories.tree import Tree
 from soundsearch.engines.index import Count
+from soundsearch.models.categories import current_tree
 from soundsearch.retrieval import Result, excerpts
+from soundsearch.retrieval.criteria import has_categories
 from soundsearch.sources import fields
 from soundsearch.text.vocabulary import CLASSES, SoundClass
+from soundsearch.views.categories import says_more
 from soundsearch.views.links import Links, search_url
 
 register = template.Library()
@@ -23,6 +27,31 @@ _HALVES = (max(1, round(50 * (peak / 255) ** 0.8)) for peak in range(256))
 _STROKES = [f"{50 - half}v{2 * half}" for half in _HALVES]
 _LISTENING_MARGINS = (0.05, 0.15)
 _UNPLAYABLE = (".aif", ".aiff", ".aifc", ".au", ".snd", ".w64", ".caf", ".wv")
+
+
+def kept_for_page(context: template.Context) -> dict[str, Any]:
+    """The layer of the context that lasts while the outermost template renders."""
+    layers: Any = context.render_context.dicts
+    return layers[min(1, len(layers) - 1)]
+
+
+def tree_of_page(context: template.Context) -> Tree:
+    if "soundsearch_tree" not in (kept := kept_for_page(context)):
+        kept["soundsearch_tree"] = current_tree()
+    return kept["soundsearch_tree"]
+
+
+@register.simple_tag(takes_context=True)
+def labels_of(context: template.Context, result: Result) -> dict[str, Any]:
+    """The category's link, and whether to show the event and its probability beside it."""
+    tree, page, path = tree_of_page(context), context.get("page"), result.category_path
+    has_probability = getattr(page, "is_by_probability", False) or context.get("is_moderating")
+    links, value = context.get("links") or "", tree.shortest(path)
+    return {
+        "url": path and has_categories() and filter_url(links, "category", value),
+        "has_event": has_probability or says_more(result.label, path, tree),
+        "has_probability": has_probability,
+    }
 
 
 @register.filter

@@ -97,6 +97,7 @@ def _active(page: Page, links: Links) -> Iterator[tuple[str, dict[str, Any]]]:
     if criteria.ids is not None:
         yield _("chosen sounds"), {"ids": None}
     labels: dict[str, tuple[Any, dict[str, Any]]] = {
+        "category": (_("Category"), {}),
         "tag": (_("Tag"), {}),
         "site_class": (_("Class"), {}),
     }

@@ -1,10 +1,11 @@
 """The search page."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import render
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils.cache import add_never_cache_headers, patch_cache_control
 from django.views.decorators.http import require_safe
 
@@ -16,9 +17,10 @@ from soundsearch.models.encoder import local_encoder
 from soundsearch.retrieval import NotAnalysed, Page, SearchError, search, suggest
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, facet_fields, field_parameters
 from soundsearch.retrieval.forms import SearchForm
-from soundsearch.sources import fields
+from soundsearch.sources import fields, get_source
 from soundsearch.text.vocabulary import CLASSES
 from soundsearch.views import empty, facets
+from soundsearch.views.categories import branches
 from soundsearch.views.chips import Chips, has_typed_class
 from soundsearch.views.layout import base_template
 from soundsearch.views.links import EXAMPLE_PARAMETERS, Links, page_parameters
@@ -60,6 +62,7 @@ def results_page(
         label = getattr(form.fields.get(error.parameter), "label", None)
         return message_page(request, f"{label}: {error}" if label else str(error), error.status)
     context: dict[str, Any] = {**_frame(parameters), **_about(page, links), "problem": problem}
+    context["correction_url"] = _correction_url(request)
     criteria = page.criteria
 
     def count(**changes: Any) -> int:
@@ -94,6 +97,16 @@ def message_page(
     if status == 503:
         response["Retry-After"] = _RETRY_SECONDS
     return response
+
+
+def _correction_url(request: HttpRequest) -> str | None:
+    """For a moderator, where to correct a result, if the site has the app's admin pages."""
+    if getattr(getattr(request, "user", None), "is_staff", False) and get_source().can_moderate(
+        request
+    ):
+        with suppress(NoReverseMatch):
+            return reverse("admin:soundsearch_correct")
+    return None
 
 
 def _changed(parameters: QueryDict, changes: dict[str, Any]) -> QueryDict:
@@ -131,6 +144,7 @@ def _about(page: Page, links: Links) -> dict[str, Any]:
         "hears": is_front and local_encoder() is not None,
         "mode": page.reading.mode.value,
         "heard": CLASSES.get(page.reading.heard or criteria.kind or ""),
+        "categories": branches(page, links, in_full=is_front),
         "chips": Chips(page, links),
         "facets": facets.facets(page, links),
         "active": active,

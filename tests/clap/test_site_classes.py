@@ -46,6 +46,20 @@ def test_a_phrase_makes_a_class_that_visitors_get_once_it_is_published(
     assert not any(result.site_classes for result in search())
 
 
+def test_a_wrong_member_is_refused_among_the_surest_and_on_its_own_page(
+    library, farm, teach, moderator
+):
+    moderator.post(teach, {"publish": ""})
+    form = soup(moderator.get(teach)).select_one(".ss-member form")
+    moderator.post(teach, hidden_fields(form) | {"label": "no"})
+    left = members()
+    assert len(left) == 2
+    url = f"/admin/soundsearch/entry/{library.entry(farm[left[0]]).pk}/change/"
+    form = soup(moderator.get(url)).select_one(".ss-refusal")
+    moderator.post(url, hidden_fields(form) | {"label": "no"})
+    assert members() == left[1:]
+
+
 def test_a_new_name_reaches_the_next_export(teach, moderator):
     moderator.post(teach, {"publish": ""})
     *_, last = export()

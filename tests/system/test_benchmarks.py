@@ -10,6 +10,8 @@ import pytest
 from tests import needs
 
 RUNS = [
+    "categories held-out",
+    "categories speed",
     "descriptions",
     "descriptors",
     "interfaces files",

@@ -111,9 +111,9 @@ def _classes(sample: _Sample, rows: np.ndarray) -> dict[str, Bucket]:
 
 def _values(sample: _Sample, facet: Facet) -> dict[str, Bucket]:
     keywords, owners = sample.table.keywords[facet.field], sample.owners
-    if facet.field != schema.CLASS:  # A recording shares all other fields with its moments.
+    if facet.field not in schema.OF_ITEMS:  # A recording shares all other fields with its moments.
         owners = owners[_is_among_first(owners, schema.RESULTS_A_RECORDING)]
-    codes, places = keywords.values_of(sample.rows if facet.field == schema.CLASS else owners)
+    codes, places = keywords.values_of(sample.rows if facet.field in schema.OF_ITEMS else owners)
     if facet.start:
         codes, places = where(
             np.isin(codes, keywords.strings.codes_from(facet.start)), codes, places
@@ -125,7 +125,13 @@ def _values(sample: _Sample, facet: Facet) -> dict[str, Bucket]:
     values, counts = where(is_common, values, counts)
     names = map(keywords.strings.string, values.tolist())
     ranks = sorted(zip((-counts).tolist(), names, values.tolist(), strict=True))[:size]
-    found = {name: sample.bucket(owners.take(places[codes == code])) for _, name, code in ranks}
+    codes, places = where(np.isin(codes, [code for *_, code in ranks]), codes, places)
+    order = codes.argsort(kind="stable")
+    codes, owners = codes.take(order), owners.take(places.take(order))
+    bounds = codes.searchsorted([(code, code + 1) for *_, code in ranks]).tolist()
+    found = {
+        name: sample.bucket(owners[a:b]) for (_, name, _), (a, b) in zip(ranks, bounds, strict=True)
+    }
     return commonest(found, facet.size)
 
 

@@ -244,7 +244,7 @@ def _is_keywords(condition: Condition) -> bool:
     """Whether the inverted indexes of whole sounds can answer it by themselves."""
     if isinstance(condition, All | AnyOf):
         return bool(condition.parts) and all(map(_is_keywords, condition.parts))
-    return isinstance(condition, Has | Phrase | Prefix) and condition.field != schema.CLASS
+    return isinstance(condition, Has | Phrase | Prefix) and condition.field not in schema.OF_ITEMS
 
 
 def _is_facet(condition: Condition) -> bool:

@@ -141,7 +141,7 @@ class Table:
                 of_items[f"{space}_cluster"] = ivf.nearest_centres(of_items[space], centres[space])
                 trained_on[space] = len(rows)
         keywords = {
-            name: each.compacted(self.alive_items if name == schema.CLASS else self.alive)
+            name: each.compacted(self.alive_items if name in schema.OF_ITEMS else self.alive)
             for name, each in self.keywords.items()
         }
         columns = _columns(of_entries), _columns(of_items)

@@ -25,7 +25,7 @@ _SOUNDS_A_SHARD = 2_000_000
 def definition(sounds: int) -> dict[str, Any]:
     numbers = (schema.DURATION, schema.PROBABILITY, schema.WITHIN, *schema.number_fields())
     kinds = {
-        "keyword": (*schema.keyword_fields(), schema.CLASS, schema.LABEL),
+        "keyword": (*schema.keyword_fields(), *schema.OF_ITEMS, schema.LABEL),
         "long": (schema.ID,),
         "integer": (schema.ENTRY,),  # A bitmap filter takes no other type.
         "double": numbers,
@@ -49,14 +49,13 @@ def definition(sounds: int) -> dict[str, Any]:
 
 def documents_of(batch: Batch) -> Iterator[dict[str, Any]]:
     keywords = {name: values.rows() for name, values in batch.keywords.items()}
-    classes, owners = keywords.pop(schema.CLASS), batch.of_items["owner"]
+    of_items, owners = {n: keywords.pop(n) for n in schema.OF_ITEMS}, batch.of_items["owner"]
     shared: dict[str, Any] = {name: values.tolist() for name, values in batch.of_entries.items()}
     shared |= keywords | {name: list(map(" ".join, keywords[name])) for name in schema.TEXT}
     shared[CROWDED] = (np.bincount(owners) > schema.RESULTS_A_RECORDING).tolist()
-    own: dict[str, Any] = {name: batch.of_items[name].tolist() for name in _OWN}
+    own: dict[str, Any] = {name: batch.of_items[name].tolist() for name in _OWN} | of_items
     own[schema.LABEL] = np.array(("", *LABELS))[batch.of_items[schema.LABEL]].tolist()
     for item, owner in enumerate(owners.tolist()):
         fields = {name: values[owner] for name, values in shared.items()}
         fields |= {name: values[item] for name, values in own.items()}
-        known = {n: v for n, v in fields.items() if not isinstance(v, float) or math.isfinite(v)}
-        yield known | {schema.CLASS: classes[item]}
+        yield {n: v for n, v in fields.items() if not isinstance(v, float) or math.isfinite(v)}

@@ -59,6 +59,7 @@ class Command(base.Command):
             target = change.target
             span = "" if target.start is None else f" {target.start:g} to {target.end:g} s"
             about = f", is it {change.class_name!r}" if change.class_name else ""
+            about = ", category" if target.is_category else about
             labels = f"{change.previous or '-'} -> {change.label}"
             self.stdout.write(f"{change.title!r}{span}{about}: {labels}")
         for conflict in conflicts:

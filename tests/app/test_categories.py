@@ -1,0 +1,193 @@
+"""Categories that moderators give. `tests/clap` has those that the model gives."""
+
+import csv
+import io
+
+import pytest
+from django.template import Context, Template
+
+from soundsearch import export, labelling, relabel, search
+from soundsearch.indexing.reconciling import reconcile
+from soundsearch.labelling import Target, label_files
+from soundsearch.labelling.label_export import export as export_csv
+from soundsearch.models import Correction, Entry, Moment
+from tests.app.conftest import API, hidden_fields, link, shown, soup
+from tests.library import titles
+
+ENTRIES = "/admin/soundsearch/entry/"
+
+
+@pytest.fixture
+def give(library):
+    def correct(sound, name, *times):
+        target = Target(library.entry(sound).pk, *times, is_category=True)
+        return labelling.correct(target, name, None, None)
+
+    return correct
+
+
+@pytest.fixture
+def yard(library, give):
+    given = [("Rex", "other", "dog"), ("Gate", "impact", "Door"), ("Tss", "pour", "Hi-hat")]
+    given += [("Beast", "other", "Animals")]
+    sounds = {title: library.add(title, label, 0.8) for title, label, _ in given}
+    for title, _, name in given:
+        give(sounds[title], name)
+    return sounds
+
+
+def categories():
+    return {result.title: result.category or result.category_parent for result in search()}
+
+
+def test_a_category_is_a_field_a_filter_and_a_facet(yard, client):
+    answer = client.get(API, {"category": "dog", "facets": "category"}).json()
+    [rex] = answer["results"]
+    assert (rex["category"], rex["category_parent"], rex["event"]) == ("Dog", "Animals", "other")
+    assert answer["facets"]["category"][:2] == [
+        {"value": "Animals", "count": 2},
+        {"value": "Dog", "count": 1, "parent": "Animals"},
+    ]
+    assert sorted(titles(search(category=["Animals", "Home > Door"]))) == ["Beast", "Gate", "Rex"]
+    assert list(client.get(API, {"category": "Unicorn"}).json()) == ["category"]
+    assert (next(export())["category"], next(export())["category_parent"]) == ("Dog", "Animals")
+
+
+def test_the_front_page_leads_through_the_tree_and_shows_nothing_hidden(library, yard, visit):
+    library.hide(yard["Tss"])
+    front = visit()
+    assert [a.bdi.text for a in front.select(".ss-tree a")] == ["Animals", "Dog", "Home", "Door"]
+    animals = visit(link(front, "Animals"))
+    assert sorted(shown(animals)) == ["Beast", "Rex"]
+    assert shown(visit(animals.select_one(".ss-branches li li a")["href"])) == ["Rex"]
+
+
+def test_an_event_is_shown_where_it_says_more_and_a_probability_where_it_orders(yard, visit):
+    def labels(**parameters):
+        return [
+            [" ".join(each.text.split()) for each in result.select(".ss-label")]
+            for result in visit(**parameters).select(".ss-result")
+        ]
+
+    assert [labels(query=title) for title in ("rex", "tss")] == [[["Dog"]], [["Hi-hat"]]]
+    assert labels(query="gate") == [["Door", "impact"]]
+    assert labels(query="gate + impact") == [["Door", "impact 80%"]]
+    assert labels(query="gate + impact", sort="duration") == [["Door", "impact"]]
+    tag = Template("{% load soundsearch %}{% soundsearch_labels sound %}")
+    html = tag.render(Context({"sound": yard["Rex"]}))
+    assert ("?category=Dog" in html, "?category=Animals" in html, "other" in html) == (1, 1, 0)
+
+
+def test_a_hosts_field_takes_the_name(yard, configure, client, visit):
+    configure(FIELDS={"category": {"choice": lambda sound: "mine"}})
+    reconcile()
+    answer = client.get(API, {"category": "mine", "facets": "category"}).json()
+    assert (answer["count"], answer["facets"]["category"]) == (4, [{"value": "mine", "count": 4}])
+    assert not visit(query="rex").select(".ss-category[href], .ss-branches")
+
+
+def test_a_category_and_a_label_are_corrected_and_undone_apart(yard, give):
+    relabel(yard["Rex"], "impact")
+    labelling.undo(give(yard["Rex"], "Cat"))
+    assert (search("rex")[0].category, search("rex")[0].label) == ("Dog", "impact")
+    give(yard["Rex"], labelling.REJECTED)
+    assert categories()["Rex"] is None
+    with pytest.raises(ValueError, match="no category"):
+        give(yard["Rex"], "Unicorn")
+
+
+def test_a_moments_category_outlives_its_relabelling(library, give):
+    barn = library.add("Barn", duration=90)
+    library.add_moments(barn, (10, 12, "impact", 0.9), (30, 32, "drip", 0.9, "splash"))
+    give(barn, "Door", 10, 12)
+    assert Moment.objects.filter(revision__gt=0).count() == 0
+    relabel(barn, "scraping", start=10, end=12)
+    assert [(r.start, r.label) for r in search(category="Door")] == [(10, "scraping")]
+
+
+def test_the_review_page_sets_refuses_and_undoes_and_keeps_a_colleagues_choice(
+    library, yard, moderator, give
+):
+    url = f"{ENTRIES}{library.entry(yard['Rex']).pk}/change/"
+
+    def form():
+        return hidden_fields(soup(moderator.get(url)).select_one("#ss-category-form"))
+
+    moderator.post(url, form() | {"label": "cat"})
+    assert categories()["Rex"] == "Cat"
+    moderator.post(url, form() | {"refuse": ""})
+    assert categories()["Rex"] is None
+    moderator.post(url, {"undo": (stale := form())["revision"]})
+    assert categories()["Rex"] == "Cat"
+    give(yard["Rex"], "Cow")
+    assert (
+        "Nothing was saved"
+        in moderator.post(url, stale | {"label": "Pig"}, follow=True).content.decode()
+    )
+    assert categories()["Rex"] == "Cow"
+
+
+def test_a_moderator_goes_from_a_result_to_its_correction(yard, moderator, visit):
+    assert "Correct" not in visit(query="rex").select_one(".ss-actions").text
+    page = soup(
+        moderator.get(link(soup(moderator.get("/find/?query=rex")), "Correct"), follow=True)
+    )
+    assert page.select_one("#ss-category")["placeholder"] == "Animals › Dog"
+
+
+def test_the_list_filters_by_category_and_sets_it(library, yard, moderator, give):
+    page = soup(moderator.get(ENTRIES, {"category": "Animals"}))
+    ticked = [box["value"] for box in page.select("input.action-select")]
+    give(yard["Beast"], "Wolf")
+    action = {"action": "categorise", "category": "Animals › Cat", "_selected_action": ticked}
+    moderator.post(ENTRIES, hidden_fields(page) | action)
+    assert categories() == {"Rex": "Cat", "Beast": "Wolf", "Gate": "Door", "Tss": "Hi-hat"}
+
+
+def imported(text):
+    found = label_files.preview(text.encode(), Entry.objects.all())
+    label_files.apply(found.changes, None)
+    return len(found.changes), len(found.conflicts)
+
+
+def test_a_file_needs_only_ids_and_categories(yard):
+    assert imported(f"id,category\n{yard['Rex'].pk},cat\n{yard['Tss'].pk},rejected\n") == (2, 0)
+    assert (categories()["Rex"], categories()["Tss"]) == ("Cat", None)
+    with pytest.raises(label_files.BadRows, match="Line 2: There is no category"):
+        imported(f"id,label,category\n{yard['Rex'].pk},wind,Unicorn\n")
+
+
+def test_an_export_is_edited_without_undoing_later_work(library, yard, give):
+    Entry.objects.filter(sound=library.add("Guess", "wind")).update(category="Weather › Rain")
+    text = "".join(export_csv(Entry.objects.all(), with_predictions=True))
+    rows = list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
+    assert [(r["label"], r["category"]) for r in rows if r["title"] == "Guess"] == [
+        ("wind", "Weather > Rain")
+    ]
+    give(yard["Rex"], "Wolf")
+    give(yard["Gate"], "Keys")
+    assert imported(text) == (0, 0)
+    edited = text.replace("Weather > Rain", "Wind").replace("Home > Door", "Knock")
+    assert imported(edited) == (1, 1)
+    assert [categories()[title] for title in ("Guess", "Rex", "Gate")] == ["Wind", "Wolf", "Keys"]
+
+
+def test_an_export_restores_categories_on_a_new_installation(yard):
+    text, before = "".join(export_csv(Entry.objects.all())), categories()
+    Correction.objects.all().delete()
+    Entry.objects.update(category="")
+    assert (imported(text), imported(text), categories()) == ((4, 0), (0, 0), before)
+
+
+def test_a_ucs_id_is_searched_as_its_words(library):
+    library.add("WATRSplsh_Bucket Throw.wav")
+    assert [search(query, literal=True).count for query in ("water splash", "WATRSplsh")] == [1, 1]
+
+
+def test_what_the_model_hears_is_in_order_and_adds_up(library, moderator):
+    library.upload("Door")
+    library.work()
+    heard = soup(moderator.get(ENTRIES)).select(".ss-guesses span")
+    shares = [int(each.text.split()[-1].rstrip("%")) for each in heard]
+    named = shares[: len(shares) - ("rest" in heard[-1].text)]
+    assert (sum(shares), named) == (100, sorted(named, reverse=True))
