@@ -210,7 +210,7 @@ def _corrected(target: labelling.Target, decision: bulk.Decision, request: HttpR
 
 
 class EntryAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "own_category", "effective_label", "heard", "progress")
+    list_display = ("name", "player", "effective_label", "own_category", "heard", "progress")
     list_filter = (
         filters.Category,
         filters.Kind,
@@ -273,7 +273,7 @@ class EntryAdmin(_LabelledAdmin):
 
 
 class MomentAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "own_category", "effective_label")
+    list_display = ("name", "player", "effective_label", "own_category")
     list_filter = (filters.Category, filters.Event, filters.Confidence, filters.Corrected)
     actions = ("relabel", "confirm", "reject", "categorise", "refuse_category")
     action_form = _MomentActionForm

@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
@@ -41,8 +41,7 @@ class _DecisionForm(forms.Form):
     start = forms.FloatField(required=False, min_value=0)
     end = forms.FloatField(required=False, min_value=0)
     revision = forms.IntegerField()
-    label = forms.CharField(required=False)
-    is_category = forms.BooleanField(required=False)
+    label = forms.CharField()
     audio = forms.CharField(required=False)
     site_class = forms.ModelChoiceField(SiteClass.objects.all(), required=False)
 
@@ -129,22 +128,41 @@ def act(request: HttpRequest) -> None:
         if "undo" in request.POST:
             _undo(request)
             return
-        form = _DecisionForm(request.POST)
+        form = _DecisionForm(_decision(request.POST))
         if not form.is_valid():
             raise ValueError(_("The form was incomplete. Nothing was saved."))
         sent = form.cleaned_data
-        label = labelling.REJECTED if "refuse" in request.POST else sent["label"]
+        label = sent["label"]
         if not entries.filter(pk=sent["entry"]).exists():
             raise labelling.Conflict(_("The sound has just been deleted."))
         times, site_class = (sent["start"], sent["end"]), sent["site_class"]
         target = Target(sent["entry"], *times, site_class and site_class.pk, None not in times)
-        target = replace(target, is_category=sent["is_category"] and not site_class)
+        target = replace(target, is_category=_is_about_category(request.POST))
         is_repeated = sent["revision"] != _revision(target)
         if not (is_repeated and is_done_already(target, target.meant(label), request.user)):
             made = labelling.correct(target, label, request.user, sent["revision"], sent["audio"])
             _remember_step(request, [made.pk])
     except (labelling.Conflict, ValueError) as error:
         messages.error(request, str(error))
+
+
+def _decision(sent: QueryDict) -> dict[str, Any]:
+    """A page may have three kinds of form: for the label, for the category, and for a class."""
+    if "answer" in sent:
+        names = ("label", "site_class", "entry", "revision", "audio")
+        return dict(zip(names, str(sent["answer"]).split(), strict=False))
+    if _is_about_category(sent):
+        label = labelling.REJECTED if "refuse" in sent else sent["category"]
+        return sent.dict() | {
+            "label": label,
+            "revision": sent.get("category_revision"),
+            "site_class": "",
+        }
+    return sent.dict()
+
+
+def _is_about_category(sent: QueryDict) -> bool:
+    return "answer" not in sent and ("category" in sent or "refuse" in sent)
 
 
 def _revision(target: Target) -> int:

@@ -128,6 +128,8 @@ def embed_missing() -> None:
     """Only a worker can tell whether the encoder is there to be had, so this is a task."""
     if worker_encoder():
         requeue(without_embedding())
+        if categories.is_due():  # An encoder of the site's own must first embed the phrases.
+            categories.continue_in_worker()
     elif (known := encoder.report()) and known.problem == DOWNLOADING:
         look_again()
 

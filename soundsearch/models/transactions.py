@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -23,10 +23,10 @@ def database() -> str:
 def atomic() -> Iterator[None]:
     """A transaction for writing. On SQLite it begins with the whole lock."""
     connection = connections[database()]
-    with (
-        connection.execute_wrapper(_begin_exclusively) if _needs_lock() else nullcontext(),
-        transaction.atomic(connection.alias),
-    ):
+    with ExitStack() as stack:
+        # The wrapper must be gone before the commit's callbacks begin transactions of their own.
+        with connection.execute_wrapper(_begin_exclusively) if _needs_lock() else nullcontext():
+            stack.enter_context(transaction.atomic(connection.alias))
         yield
 
 

@@ -113,16 +113,16 @@ def test_the_review_page_sets_refuses_and_undoes_and_keeps_a_colleagues_choice(
     def form():
         return hidden_fields(soup(moderator.get(url)).select_one("#ss-category-form"))
 
-    moderator.post(url, form() | {"label": "cat"})
+    moderator.post(url, form() | {"category": "cat"})
     assert categories()["Rex"] == "Cat"
     moderator.post(url, form() | {"refuse": ""})
     assert categories()["Rex"] is None
-    moderator.post(url, {"undo": (stale := form())["revision"]})
+    moderator.post(url, {"undo": (stale := form())["category_revision"]})
     assert categories()["Rex"] == "Cat"
     give(yard["Rex"], "Cow")
     assert (
         "Nothing was saved"
-        in moderator.post(url, stale | {"label": "Pig"}, follow=True).content.decode()
+        in moderator.post(url, stale | {"category": "Pig"}, follow=True).content.decode()
     )
     assert categories()["Rex"] == "Cow"
 

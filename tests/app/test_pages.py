@@ -108,7 +108,7 @@ def test_template_tags_show_the_box_and_only_a_visible_sounds_labels(library):
     template = Template("{% load soundsearch %}{% soundsearch_box %}{% soundsearch_labels sound %}")
     page = BeautifulSoup(template.render(Context({"sound": sound})), "html.parser")
     assert page.form["action"] == PAGE
-    assert [a.get_text() for a in page.select("a")] == ["environmental", "solid", "impact 90%"]
+    assert [a.get_text() for a in page.select("a")] == ["environmental", "solid", "impact"]
     library.hide(sound)
     assert "ss-label" not in template.render(Context({"sound": sound}))
 

@@ -85,7 +85,10 @@ def test_a_sites_own_tree_is_previewed_applied_mended_and_given_up(
 ):
     correct(library, farm["C3"], "Thunder")
     page = previewed(moderator, OWN)
-    rows = [[cell.text.split() for cell in row.select("td")] for row in page.select("tr")[1:]]
+    rows = [
+        [cell.text.split() for cell in row.select("td")]
+        for row in page.select(".ss-tree-table tr")[1:]
+    ]
     assert [(row[0][0], row[1][0]) for row in rows[:3]] == [
         ("Life", "6"),
         ("Pets", "3"),

@@ -50,13 +50,13 @@ def test_a_wrong_member_is_refused_among_the_surest_and_on_its_own_page(
     library, farm, teach, moderator
 ):
     moderator.post(teach, {"publish": ""})
-    form = soup(moderator.get(teach)).select_one(".ss-member form")
-    moderator.post(teach, hidden_fields(form) | {"label": "no"})
+    moderator.post(
+        teach, {"answer": soup(moderator.get(teach)).select_one("[value^='no ']")["value"]}
+    )
     left = members()
     assert len(left) == 2
     url = f"/admin/soundsearch/entry/{library.entry(farm[left[0]]).pk}/change/"
-    form = soup(moderator.get(url)).select_one(".ss-refusal")
-    moderator.post(url, hidden_fields(form) | {"label": "no"})
+    moderator.post(url, {"answer": soup(moderator.get(url)).select_one("[value^='no ']")["value"]})
     assert members() == left[1:]
 
 
