@@ -20,7 +20,7 @@ CENTRING, TEXT_WORTH, SHARPNESS = 0.75, 0.25, 30
 """A score is a cosine, less a part of the phrase's cosine with any sound, plus the text's worth."""
 LEAST_CATEGORY, LEAST_PARENT = 0.27, 0.4
 """A sound gets a category or a parent if the softmax of the scores gives it this much."""
-SHIPPED_SHARE, SHARED_WORDS_WORTH, WIDEST_GAP = 0.45, 0.3, 0.42
+SHIPPED_SHARE, SHARED_WORDS_WORTH, LEAST_VOTE, WIDEST_GAP = 0.45, 0.4, 0.29, 0.1
 """For a site's own tree. `Categoriser._through_shipped` says how they are used."""
 EXAMPLE_WORTH, COUNTEREXAMPLE_WORTH, ALIKE = 0.25, 0.1, (0.55, 0.9)
 """A corrected sound pulls on those whose cosine with it is in this range, and more so above it."""
@@ -96,13 +96,14 @@ class Categoriser:
         """The encoder hears `a cow mooing` far better than `an animal`, and knows that they agree.
 
         So a sound's shipped categories vote for the site's that are like them. A sound fits none of
-        the site's if even the best is far behind the best shipped one.
+        the site's if none gets a fair vote, and none is about as near as the best shipped one.
         """
         assert self._shipped
         shipped = self._shipped._by_sound(vectors)
         votes = _softmax(shipped + TEXT_WORTH * self._shipped._namer.scores(texts)) @ self._likeness
         scores = (1 - SHIPPED_SHARE) * (by_sound + others) + SHIPPED_SHARE * votes
-        return scores, (by_sound + others).max(axis=1) >= shipped.max(axis=1) - WIDEST_GAP
+        is_near = (by_sound + others).max(axis=1) >= shipped.max(axis=1) - WIDEST_GAP
+        return scores, is_near | (votes.max(axis=1) >= LEAST_VOTE)
 
     def _likeness_to_shipped(self, phrases: PhraseVectors) -> np.ndarray:
         """A row for each shipped category, by the meaning of the phrases and by their words."""
