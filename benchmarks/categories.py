@@ -6,7 +6,6 @@ are held out. Other sounds go by a hash of their author, or in `music` of their 
 
 import sys
 import time
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, wait
 from multiprocessing import get_context
 from typing import Any
@@ -90,43 +89,46 @@ def broad(sounds: list[Sound]) -> dict[str, Any]:
     }
 
 
-def teaching(sounds: list[Sound]) -> dict[str, Any]:
-    """With all text hidden, since titles leave too few errors. It corrects half of a confusion."""
+def teaching(name: str, sounds: list[Sound], paths: dict[int, str]) -> dict[str, Any]:
+    """Few real confusions have over ten sounds. So a moderator moves ten clips of each class of
+    this half to the next category of its parent, against their sound and their titles."""
     from soundsearch import labelling
     from soundsearch.labelling.categories import update
     from soundsearch.models import Entry
 
-    entries, mended, spoilt = dict(Entry.objects.values_list("sound", "pk")), [], []
-    known = [sound for sound in sounds if expected(sound)]
-    with transaction.atomic():
-        Entry.objects.update(title_terms="", tag_terms="")
-        before = with_text(title=False)
-        update(list(entries.values()))
-        right = [s for s in known if split(before[s.pk])[1] == expected(s)]
-        confusions = Counter((expected(s), before[s.pk]) for s in known if s not in right)
-        for (name, path), count in confusions.most_common(size(8, 1)):
-            own = [s for s in known if (expected(s), before[s.pk]) == (name, path)]
-            own = [own[n] for n in np.random.default_rng(0).permutation(count)]
-            shown = min(CORRECTIONS, count // 2)
-            with transaction.atomic():
-                for sound in own[:shown]:
-                    labelling.correct(
-                        labelling.Target(entries[sound.pk], is_category=True), name, None, None
-                    )
-                after = with_text(title=False)
-                transaction.set_rollback(True)
-            mended += [split(after[sound.pk])[1] == name for sound in own[shown:]]
-            spoilt.append(sum(after[sound.pk] != before[sound.pk] for sound in right))
-            print(f"{name} taken for {path or 'nothing'}: {shown} of {count} corrected")
-        transaction.set_rollback(True)
+    entries, followed, spoilt = dict(Entry.objects.values_list("sound", "pk")), [], []
+    right = [
+        sound
+        for sound in sounds
+        if expected(sound) and split(paths[sound.pk])[1] == expected(sound)
+    ]
+    for label in sorted(
+        label for label in {s.clip.label for s in right} if label and half_of(label) == name
+    ):
+        own = [sound for sound in right if sound.clip.label == label]
+        own = [own[n] for n in np.random.default_rng(0).permutation(len(own))]
+        parent = split(old := paths[own[0].pk])[0]
+        siblings = [c.path for c in shipped_tree().categories if c.parent == parent]
+        new = siblings[(siblings.index(old) + 1) % len(siblings)]
+        with transaction.atomic():
+            for sound in own[:CORRECTIONS]:
+                labelling.correct(
+                    labelling.Target(entries[sound.pk], is_category=True), new, None, None
+                )
+            update(list(entries.values()))
+            after = dict(Entry.objects.values_list("sound", "category"))
+            transaction.set_rollback(True)
+        followed += [after[sound.pk] == new for sound in own[CORRECTIONS:]]
+        spoilt.append(sum(after[s.pk] != paths[s.pk] for s in right if s not in own))
     return {
-        "corrections: the rest that is mended": np.mean(mended or [np.nan]),
-        "corrections: right sounds that change, for each confusion": np.mean(spoilt or [np.nan]),
+        "ten corrections: the rest that follows": np.mean(followed),
+        "ten corrections: right sounds of other classes that change": np.mean(spoilt),
     }
 
 
 def quality(name: str) -> None:
-    sounds = [sound for sound in add_library().values() if half(sound) == name]
+    library = list(add_library().values())
+    sounds = [sound for sound in library if half(sound) == name]
     paths, by_sound = stored(), with_text(title=False)
     figures = {
         "esc50, by sound alone": share_right(sounds, "esc50", by_sound),
@@ -135,7 +137,7 @@ def quality(name: str) -> None:
         "gets a category": np.mean([bool(split(paths[sound.pk])[1]) for sound in sounds]),
         "gets a parent at least": np.mean([bool(paths[sound.pk]) for sound in sounds]),
         **(broad(sounds) if BROAD_TABLE.exists() else {}),
-        **teaching(sounds),
+        **teaching(name, library, paths),
     }
     rows = {row: {name: value} for row, value in figures.items() if not (TINY and np.isnan(value))}
     report(f"Categories of {len(sounds):,} sounds", rows)

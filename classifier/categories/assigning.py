@@ -22,8 +22,10 @@ LEAST_CATEGORY, LEAST_PARENT = 0.27, 0.4
 """A sound gets a category or a parent if the softmax of the scores gives it this much."""
 SHIPPED_SHARE, SHARED_WORDS_WORTH, LEAST_VOTE, WIDEST_GAP = 0.45, 0.4, 0.29, 0.1
 """For a site's own tree. `Categoriser._through_shipped` says how they are used."""
-EXAMPLE_WORTH, COUNTEREXAMPLE_WORTH, ALIKE = 0.25, 0.1, (0.55, 0.9)
-"""A corrected sound pulls on those whose cosine with it is in this range, and more so above it."""
+EXAMPLE_WORTH, COUNTEREXAMPLE_WORTH, ALIKE = 0.18, 0.2, (0.55, 0.9)
+"""A corrected sound's pull on another grows over this range of their cosine."""
+MOST_PULL = 2.5
+"""Several corrections pull more than one, up to this many times as much."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,11 @@ class Categoriser:
         self, vectors: np.ndarray, texts: Sequence[Text], examples: Examples | None = None
     ) -> list[str]:
         """Each sound's category. If that is doubtful, its parent alone, or else an empty string."""
-        by_sound = self._by_sound(vectors)
-        others = TEXT_WORTH * self._namer.scores(texts) + self._by_examples(vectors, examples)
-        scores, fits = by_sound + others, np.ones(len(vectors), bool)
+        scores = self._by_sound(vectors) + TEXT_WORTH * self._namer.scores(texts)
+        pulls, fits = self._by_examples(vectors, examples), np.ones(len(vectors), bool)
         if self._shipped:
-            scores, fits = self._through_shipped(vectors, texts, by_sound, others)
-        shares = _softmax(scores)
+            scores, fits = self._through_shipped(vectors, texts, scores, pulls)
+        shares = _softmax(scores + pulls)
         of_parents = shares @ self._is_under
         best, parents = shares.argmax(axis=1).tolist(), of_parents.argmax(axis=1).tolist()
         has_category = (fits & (shares.max(axis=1) >= LEAST_CATEGORY)).tolist()
@@ -87,11 +88,13 @@ class Categoriser:
                 columns = [
                     n for n, own in enumerate(self.tree.by_path) if path in (own, split(own)[0])
                 ]
-                found[columns] += worth * pulls[given == path].max(axis=0)
+                found[columns] += worth * np.minimum(
+                    np.linalg.norm(pulls[given == path], axis=0), MOST_PULL
+                )
         return found.T
 
     def _through_shipped(
-        self, vectors: np.ndarray, texts: Sequence[Text], by_sound: np.ndarray, others: np.ndarray
+        self, vectors: np.ndarray, texts: Sequence[Text], own: np.ndarray, pulls: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The encoder hears `a cow mooing` far better than `an animal`, and knows that they agree.
 
@@ -101,8 +104,8 @@ class Categoriser:
         assert self._shipped
         shipped = self._shipped._by_sound(vectors)
         votes = _softmax(shipped + TEXT_WORTH * self._shipped._namer.scores(texts)) @ self._likeness
-        scores = (1 - SHIPPED_SHARE) * (by_sound + others) + SHIPPED_SHARE * votes
-        is_near = (by_sound + others).max(axis=1) >= shipped.max(axis=1) - WIDEST_GAP
+        scores = (1 - SHIPPED_SHARE) * own + SHIPPED_SHARE * votes
+        is_near = (own + pulls).max(axis=1) >= shipped.max(axis=1) - WIDEST_GAP
         return scores, is_near | (votes.max(axis=1) >= LEAST_VOTE)
 
     def _likeness_to_shipped(self, phrases: PhraseVectors) -> np.ndarray:

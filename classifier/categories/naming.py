@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,17 @@ class Namer:
         found = np.zeros((len(texts), self._size), np.float32)
         np.maximum.at(found, (rows, self._owners[terms]), values.astype(np.float32))
         return found
+
+
+def named_by(text: str, tree: Tree) -> tuple[str, ...]:
+    """The paths of the categories that some words have a whole name of."""
+    stems = set(words.name_stems(text))
+    return tuple(dict.fromkeys(path for name, path in _names(tree) if name <= stems))
+
+
+@lru_cache(maxsize=2)
+def _names(tree: Tree) -> list[tuple[frozenset[str], str]]:
+    return [(stems, c.path) for c in tree.categories for stems, is_name in _terms(c) if is_name]
 
 
 def _terms(category: Category) -> Iterator[tuple[frozenset[str], bool]]:

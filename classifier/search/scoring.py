@@ -25,6 +25,8 @@ from classifier.search.word_vectors import WordVectors
 TEXT_WORTH, EXACT_WORTH, MEANING_WORTH, FEEDBACK_WORTH = 0.8, 0.6, 0.7, 1.0
 ALL_WORDS_WORTH = 0.35
 CLASS_WORTH, UNHEARD_CLASS_WORTH = 0.15, 0.75
+NAMED_CATEGORY = 0.7
+"""Having a category that the words name counts as having their class with this probability."""
 MOMENT_COST, SHORT_MOMENT_COST, REPEAT_COST, LISTED_RECORDING_COST = 0.14, 0.1, 0.1, 0.3
 MOMENT_ALLOWANCE = 0.07
 """A moment's stored hubness is lower by this, since its background lowers its cosine with words."""

@@ -103,6 +103,8 @@ class Records:
     texts: Texts
     text_rows: np.ndarray
     """Each item's row of `texts`, which a recording shares with its moments."""
+    is_in: Callable[[Sequence[str]], np.ndarray]
+    """Whether each item has one of some categories."""
 
 
 @dataclass(frozen=True, eq=False)

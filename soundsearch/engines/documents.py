@@ -132,13 +132,15 @@ def records_of(items: Ranked) -> Records:
     """An item that has just been deleted gets a blank record."""
     entry_ids, text_rows = np.unique(items.entries, return_inverse=True)
     entries = _entries().filter(pk__in=id_list(entry_ids.tolist()))
-    rows = list(entries.values_list("pk", *_ITEM, *schema.TEXT))
-    known: dict[int, Any] = {row[0]: (0, *row[1:4]) for row in rows}
+    rows = list(entries.values_list("pk", *_ITEM, "category", *schema.TEXT))
+    known: dict[int, Any] = {row[0]: (0, *row[1:5]) for row in rows}
     if len(moment_ids := -items.items.ids[items.items.ids < 0]):
         moments = Moment.objects.using(database()).filter(pk__in=id_list(moment_ids.tolist()))
-        known |= {-row[0]: row[1:] for row in moments.values_list("pk", "start", *_ITEM)}
-    own = [known.get(pk, (0, None, "", 0)) for pk in items.items.ids.tolist()]
-    by_entry, blank = {row[0]: row[4:] for row in rows}, [""] * len(schema.TEXT)
+        known |= {
+            -row[0]: row[1:] for row in moments.values_list("pk", "start", *_ITEM, "category")
+        }
+    own = [known.get(pk, (0, None, "", 0, "")) for pk in items.items.ids.tolist()]
+    by_entry, blank = {row[0]: row[5:] for row in rows}, [""] * len(schema.TEXT)
     terms = [by_entry.get(pk, blank) for pk in entry_ids.tolist()]
     fields = [Field.of([row[n].split() for row in terms]) for n in range(len(schema.TEXT))]
     return Records(
@@ -148,6 +150,7 @@ def records_of(items: Ranked) -> Records:
         np.array([row[3] for row in own], float),
         Texts(len(terms), fields),
         text_rows,
+        lambda wanted: np.array([row[4] in wanted for row in own], bool),
     )
 
 

@@ -60,6 +60,8 @@ class Scoring:
     """Whether a text that lacks some of the words is a result, if its sound is plausible."""
     shorter_than: float = np.inf
     """The length limit, which tells whether a recording is listed beside its moments."""
+    categories: tuple[str, ...] = ()
+    """The paths of the categories that the words name."""
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,10 @@ def score(
     scores = scoring.score(
         pool.candidates,
         evidence,
-        is_member * records.probabilities,
+        np.maximum(
+            is_member * records.probabilities,
+            scoring.NAMED_CATEGORY * records.is_in(how.categories),
+        ),
         how.strictness,
         ~pool.matching(kept),
     )

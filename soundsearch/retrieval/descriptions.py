@@ -7,6 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from classifier.categories.naming import named_by
+from classifier.categories.tree import Tree
 from classifier.encoder.folders import Encoder
 from classifier.encoder.space import space_of
 from classifier.encoder.text import embed_phrases
@@ -48,6 +50,11 @@ def describe(words: Words, frequencies: Mapping[Term, int] | None = None) -> Des
     ]
     denied = any_of(*map(words.denies, words.query.excluded))
     return Description(tuple(wanted), tuple(unwanted), words.not_excluded, denied)
+
+
+def categories_named(description: Description, tree: Tree) -> tuple[str, ...]:
+    described = (each.words.description for each in description.wanted if each.vector is not None)
+    return tuple(path for text in described for path in named_by(text, tree))
 
 
 def vector_of(description: str) -> np.ndarray | None:

@@ -30,7 +30,6 @@ from soundsearch.engines.conditions import (
 )
 from soundsearch.indexing.snapshots import exact_key, field_key, tag_value
 from soundsearch.models import Entry, sound_key
-from soundsearch.models.categories import current_tree
 from soundsearch.models.lookups import has_integer_keys, id_list
 from soundsearch.retrieval import site_classes
 from soundsearch.retrieval.criteria import Criteria, listed, sort_fields
@@ -62,7 +61,7 @@ def filters_of(
         "ids": EVERYTHING
         if criteria.ids is None
         else Among.of(list(entries_of(criteria.ids).values())),
-        "category": _in_categories(listed(criteria.category)),
+        "category": _in_categories(listed(criteria.category), parsed),
         # Unlike a field's values, each further tag or class narrows the search.
         "tag": all_of(*(Has(schema.TAG, (tag_value(tag),)) for tag in listed(criteria.tag))),
         "site_class": all_of(
@@ -103,12 +102,11 @@ def _in_classes(*names: str | None) -> Condition:
     return Labels(labels) if classes else EVERYTHING
 
 
-def _in_categories(names: list[Any]) -> Condition:
-    if not names:
+def _in_categories(names: list[Any], parsed: Parsed | None) -> Condition:
+    if not (names and parsed):
         return EVERYTHING
-    tree = current_tree()
     # A path of the tree before may still be on some sounds, while workers apply a new one.
-    found = {n: tree.find(n) or [n] * (SEPARATOR in n) for n in map(str, names)}
+    found = {n: parsed.tree.find(n) or [n] * (SEPARATOR in n) for n in map(str, names)}
     for name in (name for name, paths in found.items() if not paths):
         raise SearchError("category", _("There is no category “%s”.") % name)
     return Has(schema.CATEGORY, tuple(path for paths in found.values() for path in paths))

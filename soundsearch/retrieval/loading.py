@@ -5,7 +5,6 @@ from dataclasses import replace
 from classifier.search.query import Mode, Query
 from soundsearch.engines.index import Count
 from soundsearch.engines.plan import Answer, Plan
-from soundsearch.models.categories import current_tree
 from soundsearch.retrieval import planning, site_classes
 from soundsearch.retrieval.criteria import Criteria, has_categories
 from soundsearch.retrieval.page import Page
@@ -65,10 +64,8 @@ def _facet(name: str, answer: Answer, parsed: Parsed) -> tuple[dict[str, Count],
     """The counts under the values that a filter takes, commonest first, and their labels."""
     indexed = answer.facets.get(name, {})
     if name == "category" and has_categories():
-        tree = current_tree() if indexed else None
-        values = {
-            path: tree.shortest(path) for path in indexed if tree and tree.find(path) == [path]
-        }
+        tree = parsed.tree
+        values = {path: tree.shortest(path) for path in indexed if tree.find(path) == [path]}
         return {v: indexed[path] for path, v in values.items()}, {v: p for p, v in values.items()}
     if name == site_classes.PARAMETER:
         names = {str(pk): title for pk, title in parsed.published.items()}

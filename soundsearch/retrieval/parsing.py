@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from django.db import connections
+
+from classifier.categories.tree import Tree
 from classifier.search import query
 from classifier.search.query import Query, Vocabulary
 from classifier.taxonomy import LABELS
 from soundsearch.conf import Options, options
 from soundsearch.engines import schema
-from soundsearch.models.site_classes import published_classes
+from soundsearch.models import database
+from soundsearch.models.categories import tree_of
 from soundsearch.retrieval import site_classes
 from soundsearch.retrieval.criteria import Criteria
 from soundsearch.sources import fields
@@ -23,16 +27,28 @@ class Parsed:
     site_class: site_classes.Typed | None
     published: dict[int, str]
     """The names of all the site's own classes."""
+    tree: Tree
 
 
 def parse_search(criteria: Criteria) -> Parsed:
-    published, is_baseline = published_classes(), criteria.ranking == "text"
+    (published, tree), is_baseline = _classes_and_tree(), criteria.ranking == "text"
     is_read = published and not (criteria.literal or is_baseline)
     typed = site_classes.typed(criteria.query, published) if is_read else None
     text = typed.rest if typed else criteria.query
     return Parsed(
-        text, parse(text, literal=criteria.literal, baseline=is_baseline), typed, published
+        text, parse(text, literal=criteria.literal, baseline=is_baseline), typed, published, tree
     )
+
+
+def _classes_and_tree() -> tuple[dict[int, str], Tree]:
+    """Every search needs both, so one query reads them."""
+    with connections[database()].cursor() as cursor:
+        cursor.execute(
+            "SELECT id, name FROM soundsearch_siteclass WHERE published "
+            "UNION ALL SELECT 0, version FROM soundsearch_categorytree ORDER BY name"
+        )
+        names = dict(cursor.fetchall())
+    return names, tree_of(names.pop(0, ""))
 
 
 def parse(text: str, *, literal: bool = False, baseline: bool = False) -> Query:

@@ -25,7 +25,7 @@ from soundsearch.engines.conditions import (
 )
 from soundsearch.engines.plan import Counting, Plan, Scoring
 from soundsearch.retrieval.criteria import MAX_RESULTS, Criteria, facet_fields, group_fields
-from soundsearch.retrieval.descriptions import is_by_class
+from soundsearch.retrieval.descriptions import categories_named, is_by_class
 from soundsearch.retrieval.filters import CLASS, LENGTH, MOMENTS, Filters, filters_of, sort_order
 from soundsearch.retrieval.matching import Words, exact_name
 from soundsearch.retrieval.parsing import Parsed
@@ -52,6 +52,9 @@ def plan_of(
     query, site_class = resolved.words.query, parsed.site_class
     filters = filters_of(criteria, query.heard if query.is_class_filter else None, parsed)
     plan = _ranking(criteria, resolved, filters, bool(example))
+    if plan.scoring:
+        named = categories_named(resolved.description, parsed.tree)
+        plan = replace(plan, scoring=replace(plan.scoring, categories=named))
     if site_class:
         plan = replace(
             plan,

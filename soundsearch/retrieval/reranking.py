@@ -25,8 +25,9 @@ from soundsearch.engines.conditions import (
 from soundsearch.engines.index import Index
 from soundsearch.engines.plan import Scoring
 from soundsearch.models import sound_key
+from soundsearch.models.categories import current_tree
 from soundsearch.retrieval.criteria import MAX_QUERY_LENGTH, MAX_RESULTS
-from soundsearch.retrieval.descriptions import describe, is_by_class
+from soundsearch.retrieval.descriptions import categories_named, describe, is_by_class
 from soundsearch.retrieval.errors import SearchError, SearchUnavailable
 from soundsearch.retrieval.filters import entries_of
 from soundsearch.retrieval.matching import Words
@@ -78,7 +79,8 @@ def _engine_scores(hits: list[Any]) -> np.ndarray:
 
 def _scores(index: Index, words: Words, entries: np.ndarray, given: np.ndarray) -> np.ndarray:
     """A hit gets the best score of its sound and its moments. Excluded ones come last."""
-    description, order, how = describe(words), entries.argsort(), Scoring(Among.of(entries))
+    description, order = describe(words), entries.argsort()
+    how = Scoring(Among.of(entries), categories=categories_named(description, current_tree()))
     wholes = index.top(all_of(how.among, IS_WHOLE), (), len(entries))
 
     def places(ranked: Ranked) -> np.ndarray:

@@ -78,8 +78,15 @@ class EmbeddedSearcher(Searcher):
         ]
         names = (schema.START, schema.DURATION, schema.LABEL, schema.PROBABILITY)
         starts, durations, labels, probabilities = (self.table[name][rows] for name in names)
+        texts, paths = Texts(len(owners), fields), self.table.keywords[schema.CATEGORY]
         return Records(
-            starts, durations, labels, probabilities, Texts(len(owners), fields), text_rows
+            starts,
+            durations,
+            labels,
+            probabilities,
+            texts,
+            text_rows,
+            lambda wanted: paths.holds(rows, paths.codes(wanted)),
         )
 
     def words_from(self, start: str) -> Pending[list[str]]:
