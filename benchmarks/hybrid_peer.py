@@ -3,7 +3,6 @@
 import tempfile
 from typing import Any
 
-import lancedb
 import numpy as np
 import pyarrow as pa
 
@@ -48,6 +47,8 @@ def compare(queries: list[str]) -> None:
 
 def _filled(folder: str, own: Any, visible: Any) -> Any:
     """The same whole sounds, with an index for their text, their vectors and the filter."""
+    import lancedb  # It starts threads, which the benchmark's earlier forks must not inherit.
+
     rows = np.flatnonzero(own.alive_items & ~own["moment"] & own["embedded"])
     ids, vectors = own["id"][rows], own["embedding"][rows].astype(np.float32) / 32767
     snapshots = [text_of(number)[0] for number in range(len(freesound_texts()))]

@@ -191,9 +191,9 @@ def main(engine: str = "sqlite", seed: int = 1, only: int = 0) -> None:
             on_opensearch(seed, sounds, truth)
         else:
             peers.compare(ours, seed, sounds)
+            under_load(seed)
             if engine == "sqlite":
                 hybrid_peer.compare([c["query"] for c in cases(seed, sounds)["description, new"]])
-            under_load(seed)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from classifier.categories.tree import split
 from classifier.taxonomy import GAVER_EVENTS, LABELS
 from soundsearch import labelling
 from soundsearch.admin import filters, queue, status, transfer
@@ -100,12 +99,10 @@ class _LabelledAdmin(ModeratorAdmin):
 
     @admin.display(description=_("label"), ordering="probability")
     def effective_label(self, row: Any) -> str:
-        return render_to_string("soundsearch/admin/label.html", {"row": row})
-
-    @admin.display(description=_("category"), ordering="category")
-    def own_category(self, row: Any) -> str:
-        parent, name = split(row.category or "")
-        return format_html("{}<br><small>{}</small>", name or parent or "–", parent if name else "")
+        return render_to_string(
+            "soundsearch/admin/label.html",
+            {"row": row, "category": row.result.category or row.result.category_parent},
+        )
 
     @admin.action(description=_("Set the category of the selected"))
     def categorise(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
@@ -210,7 +207,7 @@ def _corrected(target: labelling.Target, decision: bulk.Decision, request: HttpR
 
 
 class EntryAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "effective_label", "own_category", "heard", "progress")
+    list_display = ("name", "player", "effective_label", "heard", "progress")
     list_filter = (
         filters.Category,
         filters.Kind,
@@ -273,7 +270,7 @@ class EntryAdmin(_LabelledAdmin):
 
 
 class MomentAdmin(_LabelledAdmin):
-    list_display = ("name", "player", "effective_label", "own_category")
+    list_display = ("name", "player", "effective_label")
     list_filter = (filters.Category, filters.Event, filters.Confidence, filters.Corrected)
     actions = ("relabel", "confirm", "reject", "categorise", "refuse_category")
     action_form = _MomentActionForm

@@ -28,7 +28,7 @@ BATCH, _PREVIEWED = 5000, 5000
 @dataclass(frozen=True)
 class Preview:
     members: dict[str, list[int]]
-    """The entries of a sample, under each path, each parent, and "" for none."""
+    """The entries of a random sample, under each path, each parent, and "" for none."""
     scale: float
     """How many sounds each of them stands for."""
     orphaned: int
@@ -41,7 +41,7 @@ class Preview:
 
 def preview(tree: Tree, entries: QuerySet[Entry]) -> Preview:
     every = id_array(entries).tolist()
-    sample = sorted(random.Random(0).sample(every, min(len(every), _PREVIEWED)))
+    sample = random.Random(0).sample(every, min(len(every), _PREVIEWED))
     items, members = categories.items_of(sample, with_moments=False), defaultdict(list)
     paths = categories.guessed(items, Categoriser(tree, _embedded(tree)))
     orphaned = 0
@@ -51,8 +51,8 @@ def preview(tree: Tree, entries: QuerySet[Entry]) -> Preview:
         orphaned += (path := categories.in_tree(label, tree)) is None
         if path is not None and pk in paths:
             paths[pk] = path
-    for pk, path in paths.items():
-        members[path].append(pk)
+    for pk in (pk for pk in sample if pk in paths):
+        members[paths[pk]].append(pk)
     return Preview(members, len(every) / max(len(sample), 1), orphaned)
 
 

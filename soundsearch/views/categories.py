@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from classifier.categories.tree import Tree, split
+from classifier.search import words
 from classifier.taxonomy import OTHER
 from soundsearch.engines.index import Count
 from soundsearch.retrieval import Page
@@ -45,4 +46,6 @@ def says_more(label: str | None, path: str, tree: Tree) -> bool:
     """Whether an event or a kind is worth showing: `impact` is for a door, but not for a drum."""
     if not path:
         return label not in (None, "", OTHER)
+    if words.stem(label or "") in words.name_stems(split(path)[1] or ""):
+        return False
     return any(label in c.events for c in tree.categories if path in (c.path, c.parent))
