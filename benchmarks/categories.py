@@ -53,13 +53,13 @@ def stored() -> dict[int, str]:
 
 def with_text(*, title: bool) -> dict[int, str]:
     """What the sounds would get with their tags hidden, and perhaps their titles."""
-    from soundsearch.labelling.categories import guessed, items_of
+    from soundsearch.labelling.categories import Names, guessed, items_of
     from soundsearch.models import Entry
 
     keys = dict(Entry.objects.values_list("pk", "sound"))
     items = items_of(list(keys), with_moments=False)
     bare = [item._replace(text=Text(item.text.title if title else ())) for item in items]
-    paths = guessed(bare, Categoriser(shipped_tree(), shipped_phrases()))
+    paths = guessed(bare, Categoriser(shipped_tree(), shipped_phrases()), Names(shipped_tree(), {}))
     return {key: paths.get(pk, "") for pk, key in keys.items()}
 
 

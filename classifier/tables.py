@@ -89,3 +89,8 @@ def _records(text: str, delimiter: str, *, after: int) -> Iterator[tuple[int, li
 def as_text(cell: str) -> str:
     """Keep a spreadsheet from running a cell as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def from_text(cell: str) -> str:
+    """Undo `as_text`. Any other leading apostrophe is part of the text."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell

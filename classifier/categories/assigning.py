@@ -4,13 +4,13 @@ The constants were tuned on the tuning half of `benchmarks.categories`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from classifier.categories.naming import Namer, Text
+from classifier.categories.naming import Namer, Text, named_by, names_in
 from classifier.categories.phrases import PhraseVectors
-from classifier.categories.tree import Tree, shipped_tree, split
+from classifier.categories.tree import Category, Tree, shipped_tree, split
 from classifier.models.similarity import unit
 from classifier.search import words
 
@@ -22,6 +22,8 @@ LEAST_CATEGORY, LEAST_PARENT = 0.27, 0.4
 """A sound gets a category or a parent if the softmax of the scores gives it this much."""
 SHIPPED_SHARE, SHARED_WORDS_WORTH, LEAST_VOTE, WIDEST_GAP = 0.45, 0.4, 0.29, 0.1
 """For a site's own tree. `Categoriser._through_shipped` says how they are used."""
+LEAST_AGREEMENT = 0.25
+"""Phrases that are less like those of their shipped namesake mean something else by the name."""
 EXAMPLE_WORTH, COUNTEREXAMPLE_WORTH, ALIKE = 0.18, 0.2, (0.55, 0.9)
 """A corrected sound's pull on another grows over this range of their cosine."""
 MOST_PULL = 2.5
@@ -40,7 +42,7 @@ class Examples:
 
 class Categoriser:
     def __init__(self, tree: Tree, phrases: PhraseVectors) -> None:
-        self.tree, self._namer = tree, Namer(tree)
+        self.tree = tree
         own = [phrases.of(list(category.phrases)) for category in tree.categories]
         # A category is as near as its nearest phrase. Each phrase leans towards the others.
         self._vectors = np.concatenate([unit(each + unit(each.mean(axis=0))) for each in own])
@@ -49,7 +51,10 @@ class Categoriser:
         parents = np.array([category.parent for category in tree.categories])
         self._is_under = (parents[:, None] == np.array(tree.parents)).astype(np.float32)
         self._shipped = None if tree is shipped_tree() else Categoriser(shipped_tree(), phrases)
-        self._likeness = self._likeness_to_shipped(phrases) if self._shipped else None
+        if self._shipped:
+            self._namer, self._likeness = _linked_to_shipped(tree, phrases)
+        else:
+            self._namer = Namer(tree)
 
     def paths(
         self, vectors: np.ndarray, texts: Sequence[Text], examples: Examples | None = None
@@ -65,10 +70,8 @@ class Categoriser:
         has_category = (fits & (shares.max(axis=1) >= LEAST_CATEGORY)).tolist()
         has_parent = (fits & (of_parents.max(axis=1) >= LEAST_PARENT)).tolist()
         paths = list(self.tree.by_path)
-        return [
-            paths[best[n]] if has_category[n] else self.tree.parents[parents[n]] * has_parent[n]
-            for n in range(len(vectors))
-        ]
+        otherwise = np.where(has_parent, np.array(self.tree.parents)[parents], "").tolist()
+        return [paths[best[n]] if has_category[n] else otherwise[n] for n in range(len(vectors))]
 
     def _by_sound(self, vectors: np.ndarray) -> np.ndarray:
         scores = self._vectors @ vectors.T - self._offsets[:, None]
@@ -108,21 +111,42 @@ class Categoriser:
         is_near = (own + pulls).max(axis=1) >= shipped.max(axis=1) - WIDEST_GAP
         return scores, is_near | (votes.max(axis=1) >= LEAST_VOTE)
 
-    def _likeness_to_shipped(self, phrases: PhraseVectors) -> np.ndarray:
-        """A row for each shipped category, by the meaning of the phrases and by their words."""
-        shipped = shipped_tree().categories
-        meanings = unit(
-            np.array([phrases.of(list(c.phrases)).mean(axis=0) for c in shipped])
-            + phrases.of([c.parent for c in shipped]) / 2
-        )
-        centred = meanings - CENTRING * meanings.mean(axis=0)
-        own = (phrases.of([c.name, *c.phrases]) for c in self.tree.categories)
-        texts = [
-            Text(words.index_terms([c.parent, c.name]), words.index_terms([*c.phrases, *c.words]))
-            for c in shipped
-        ]
-        by_meaning = np.array([(centred @ each.T).max(axis=1) for each in own]).T
-        return by_meaning + SHARED_WORDS_WORTH * self._namer.scores(texts)
+
+def _linked_to_shipped(tree: Tree, phrases: PhraseVectors) -> tuple[Namer, np.ndarray]:
+    """How text names a site's categories, and how like them each shipped category is."""
+    shipped = shipped_tree().categories
+    meanings = unit(
+        np.array([phrases.of(list(c.phrases)).mean(axis=0) for c in shipped])
+        + phrases.of([c.parent for c in shipped]) / 2
+    )
+    centred = meanings - CENTRING * meanings.mean(axis=0)
+
+    def likeness(texts: Sequence[str]) -> np.ndarray:
+        return (centred @ phrases.of(list(texts)).T).max(axis=1)
+
+    own = [_without_homonyms(c, likeness(c.phrases)) for c in tree.categories]
+    by_meaning = [
+        likeness([new.name, *new.phrases] if new == old else new.phrases)
+        for old, new in zip(tree.categories, own, strict=True)
+    ]
+    texts = [
+        Text(words.index_terms([c.parent, c.name]), words.index_terms([*c.phrases, *c.words]))
+        for c in shipped
+    ]
+    namer = Namer(Tree(tuple(own)))
+    return namer, np.array(by_meaning).T + SHARED_WORDS_WORTH * namer.scores(texts)
+
+
+def _without_homonyms(category: Category, likeness: np.ndarray) -> Category:
+    """A site's `Wind` may be flutes, whereas a title's `wind` is mostly the weather."""
+    by_path = dict(zip(shipped_tree().by_path, likeness, strict=True))
+    names = names_in(category.name)
+    kept = [
+        name
+        for name in names
+        if max((by_path[p] for p in named_by(name, shipped_tree())), default=1) >= LEAST_AGREEMENT
+    ]
+    return category if kept == names else replace(category, name="/".join(kept))
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:

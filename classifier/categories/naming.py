@@ -62,6 +62,26 @@ def named_by(text: str, tree: Tree) -> tuple[str, ...]:
     return tuple(dict.fromkeys(path for name, path in _names(tree) if name <= stems))
 
 
+def names_in(name: str) -> list[str]:
+    """`Piano / Keyboard` is two names."""
+    return re.split(r"[/,]| and ", name)
+
+
+def moves(old: Tree, new: Tree) -> dict[str, str]:
+    """The categories that have gone to another parent, with their name and some of their phrase."""
+    found = {}
+    for each in (c for c in old.categories if not new.find(c.path)):
+        paths = new.find(each.name)
+        if len(paths) == 1 and (twin := new.by_path.get(paths[0])):
+            before, after = (_stems(" ".join(c.phrases)) for c in (each, twin))
+            found |= {each.path: twin.path} if before & after else {}
+    return found
+
+
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(words.name_stems(text)) - _MINOR_STEMS
+
+
 @lru_cache(maxsize=2)
 def _names(tree: Tree) -> list[tuple[frozenset[str], str]]:
     return [(stems, c.path) for c in tree.categories for stems, is_name in _terms(c) if is_name]
@@ -69,7 +89,6 @@ def _names(tree: Tree) -> list[tuple[frozenset[str], str]]:
 
 def _terms(category: Category) -> Iterator[tuple[frozenset[str], bool]]:
     """The stems of each way to say it, and whether that is a name rather than a phrase."""
-    names = [*re.split(r"[/,]| and ", category.name), *category.words]
+    names = [*names_in(category.name), *category.words]
     for texts, is_name in ((names, True), (category.phrases, False)):
-        stems = (frozenset(words.name_stems(text)) - _MINOR_STEMS for text in texts)
-        yield from ((each, is_name) for each in stems if each)
+        yield from ((each, is_name) for each in map(_stems, texts) if each)

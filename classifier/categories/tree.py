@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from classifier.errors import DatasetError
 from classifier.models.archive import SHIPPED
 from classifier.search import words
-from classifier.tables import Row, read_table
+from classifier.tables import Row, from_text, read_table
 from classifier.taxonomy import GAVER_EVENTS
 
 SEPARATOR = " › "
@@ -99,7 +99,7 @@ def read_tree(data: bytes) -> Tree:
     problems, parent = [], ""
     for row in rows:
         # In a spreadsheet, people write a parent only beside the first of its categories.
-        parent = " ".join(row["parent"].split()) or parent
+        parent = _tidy(row["parent"]) or parent
         category = _category(row, parents.setdefault(_key(parent), parent))
         line, _ = found.setdefault(_key(category.path), (row.line, category))
         repeats = [f"Line {line} has the same parent and name."] * (line != row.line)
@@ -114,7 +114,7 @@ def read_tree(data: bytes) -> Tree:
 
 
 def _category(row: Row, parent: str) -> Category:
-    name = " ".join(row["name"].split())
+    name = _tidy(row["name"])
     phrases, events = _listed(row["phrase"]) or (name,), _listed(row["events"].lower())
     if "events" not in row.cells:
         stems = words.name_stems(" ".join([parent, name, *phrases]))
@@ -139,7 +139,11 @@ def _problems(row: Row, category: Category) -> Iterator[str]:
 
 
 def _listed(cell: str) -> tuple[str, ...]:
-    return tuple(filter(None, (" ".join(part.split()) for part in cell.split(";"))))
+    return tuple(filter(None, map(_tidy, cell.split(";"))))
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(from_text(cell).split())
 
 
 def _key(text: str) -> str:

@@ -153,14 +153,12 @@ class _LabelledAdmin(ModeratorAdmin):
         plain = {pk: d for pk, d in decisions.items() if is_plain and d.label in LABELS}
         done = bulk.correct_plain(plain, bulk.unchanged_audio(plain), request.user)
         rest = (row for pk, row in rows.items() if pk not in done)
-        correct = _categorised if is_category else _corrected
-        left = [
-            row for row in rest if not correct(labelling.Target.of(row), decisions[row.pk], request)
-        ]
+        left = [row for row in rest if not _corrected(row, decisions[row.pk], request, is_category)]
         if saved := len(rows) - len(left):
-            messages.success(
-                request, ngettext("Saved %d label.", "Saved %d labels.", saved) % saved
-            )
+            message = ngettext("Saved %d label.", "Saved %d labels.", saved)
+            if is_category:
+                message = ngettext("Saved %d category.", "Saved %d categories.", saved)
+            messages.success(request, message % saved)
         if left:
             message = ngettext(
                 "Left %(count)d as it was, which has a change that you have not seen, or no label: "
@@ -187,18 +185,16 @@ def _decision(request: HttpRequest, row: Any, label: str | None) -> bulk.Decisio
     return bulk.Decision(label or shown or row.label, number, audio)
 
 
-def _categorised(target: labelling.Target, decision: bulk.Decision, request: HttpRequest) -> bool:
-    """The page showed each correction up to the newest one of its time."""
-    target, newest = replace(target, is_category=True), request.POST.get("seen-up-to", "")
-    seen = int(newest[:18]) if newest.isdecimal() else 0
-    revision = next((each.pk for each in target.in_force() if each.pk <= seen), 0)
-    return _corrected(target, decision._replace(revision=revision), request)
-
-
-def _corrected(target: labelling.Target, decision: bulk.Decision, request: HttpRequest) -> bool:
+def _corrected(row: Any, decision: bulk.Decision, request: HttpRequest, is_category: bool) -> bool:
     (label, revision, audio), user = decision, request.user
+    target = replace(labelling.Target.of(row), is_category=is_category)
+    if is_category:  # The page showed each correction up to the newest one of its time.
+        newest = request.POST.get("seen-up-to", "")
+        seen = int(newest[:18]) if newest.isdecimal() else 0
+        revision = next((each.pk for each in target.in_force() if each.pk <= seen), 0)
+    shown = request.POST.get(f"category-{row.pk}", row.category or "")
     try:
-        labelling.correct(target, label, user, revision, audio)
+        labelling.correct(target, label, user, revision, audio, shown_category=shown)
     except labelling.Conflict:
         return is_done_already(target, label, user)
     except ValueError:
@@ -282,6 +278,10 @@ class MomentAdmin(_LabelledAdmin):
             if review.sees_all(request)
             else review.reviewable_moments(request)
         )
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        pk = int(object_id[:18]) if object_id.isdecimal() else 0
+        return review.correctable_moments(request).filter(pk=pk).first()
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("moment_at", queue.moment_at), *super().get_urls()]

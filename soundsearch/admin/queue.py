@@ -1,5 +1,6 @@
 """Review one sound or moment at a time, by keyboard."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -43,6 +44,7 @@ class _DecisionForm(forms.Form):
     revision = forms.IntegerField()
     label = forms.CharField()
     audio = forms.CharField(required=False)
+    shown_category = forms.CharField(required=False)
     site_class = forms.ModelChoiceField(SiteClass.objects.all(), required=False)
 
 
@@ -93,17 +95,22 @@ def gone(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
 
 def moment_at(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
     """The history names a moment by its time, since its row changes with each correction."""
-    return _open(site, request, f"{request.GET.get('sound')}@{request.GET.get('at')}")
+    reference = f"{request.GET.get('sound')}@{request.GET.get('at')}"
+    return _open(site, request, reference, review.reviewable_moments(request))
 
 
 def correct(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
-    """Where a search result leads, by its reference."""
-    return _open(site, request, request.GET.get("sound", ""))
+    """Where a search result leads. Moments that start together differ in their end."""
+    moments = review.correctable_moments(request)
+    with suppress(ValueError):
+        moments = moments.filter(end=float(request.GET.get("end", "")))
+    return _open(site, request, request.GET.get("sound", ""), moments)
 
 
-def _open(site: ModeratorAdmin, request: HttpRequest, reference: str) -> HttpResponse:
-    entries, moments = review.reviewable_entries(request), review.reviewable_moments(request)
-    for hit in locate_among([reference], entries, moments):
+def _open(
+    site: ModeratorAdmin, request: HttpRequest, reference: str, moments: QuerySet[Moment]
+) -> HttpResponse:
+    for hit in locate_among([reference], review.reviewable_entries(request), moments):
         page = "moment_change" if hit.moment_id else "entry_change"
         return redirect(site.url(page, hit.moment_id or hit.entry_id))
     return gone(site, request)
@@ -140,7 +147,8 @@ def act(request: HttpRequest) -> None:
         target = replace(target, is_category=_is_about_category(request.POST))
         is_repeated = sent["revision"] != _revision(target)
         if not (is_repeated and is_done_already(target, target.meant(label), request.user)):
-            made = labelling.correct(target, label, request.user, sent["revision"], sent["audio"])
+            seen, category = (sent["revision"], sent["audio"]), sent["shown_category"]
+            made = labelling.correct(target, label, request.user, *seen, shown_category=category)
             _remember_step(request, [made.pk])
     except (labelling.Conflict, ValueError) as error:
         messages.error(request, str(error))

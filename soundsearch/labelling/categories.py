@@ -1,7 +1,8 @@
 """The category of each sound and moment: a moderator's if there is one, and else the model's."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -39,6 +40,22 @@ class Item(NamedTuple):
     end: float | None = None
 
 
+class Names(NamedTuple):
+    """Finds in a tree the categories that corrections name, perhaps from an earlier tree."""
+
+    tree: Tree
+    moved: Mapping[str, str]
+
+    def find(self, path: str) -> str | None:
+        found = self.tree.find(path) or self.tree.find(self.moved.get(path, ""))
+        return "" if not path else found[0] if len(found) == 1 else None
+
+    def given_by(self, correction: Correction) -> str | None:
+        """None if the tree lacks the category that it gives, or the one that it refuses."""
+        path = self.find(correction.label or correction.previous)
+        return path if correction.label or path is None else ""
+
+
 def update(entry_ids: Sequence[int]) -> None:
     """Call inside the transaction that changed a vector, a text or a correction."""
     if entry_ids:
@@ -47,19 +64,20 @@ def update(entry_ids: Sequence[int]) -> None:
 
 def differences(entry_ids: Sequence[int]) -> list[Item]:
     """The items whose stored category is wrong, each with the right one."""
-    items, (tree, categoriser) = items_of(entry_ids), _in_use()
-    # Until a worker has embedded a new tree's phrases, a sound keeps the category that it has.
-    paths = {item.id: item.category for item in items if item.embedding}
-    paths |= guessed(items, categoriser) if categoriser else {}
+    items, (names, categoriser) = items_of(entry_ids), _in_use()
     corrected = defaultdict(list)
     for each in corrections_in_force().filter(entry__in=id_list(entry_ids)).order_by("-pk"):
         corrected[each.entry_id].append(each)
+    paths = {}
     for item in (item for item in items if item.entry in corrected):
         own = (c for c in corrected[item.entry] if _is_about(c, item))
         # Of several that cover a moment, the shortest says most about it.
         correction = min(own, key=lambda c: (c.end or 0) - (c.start or 0), default=None)
-        if correction and (path := in_tree(correction.label, tree)) is not None:
+        if correction and (path := names.given_by(correction)) is not None:
             paths[item.id] = path
+    rest = [item for item in items if item.id not in paths and item.embedding]
+    # Until a worker has embedded a new tree's phrases, a sound keeps the category that it has.
+    paths |= guessed(rest, categoriser, names) if categoriser else {i.id: i.category for i in rest}
     wrong = (item for item in items if item.category != paths.get(item.id, ""))
     return [item._replace(category=paths.get(item.id, "")) for item in wrong]
 
@@ -91,25 +109,18 @@ def items_of(entry_ids: Sequence[int], *, with_moments: bool = True) -> list[Ite
     ]
 
 
-def guessed(items: Sequence[Item], categoriser: Categoriser) -> dict[int, str]:
+def guessed(items: Sequence[Item], categoriser: Categoriser, names: Names) -> dict[int, str]:
     """The model's category for each of the items that has an embedding."""
     if not (embedded := [item for item in items if item.embedding]):
         return {}
     vectors = embeddings(item.embedding or b"" for item in embedded).vectors
-    examples = _examples(categoriser.tree)
+    examples = _examples(names)
     paths = categoriser.paths(vectors, [item.text for item in embedded], examples)
     return {item.id: path for item, path in zip(embedded, paths, strict=True)}
 
 
 def corrections_in_force() -> Any:
     return Correction.objects.using(database()).filter(is_category=True, active=True)
-
-
-def in_tree(path: str, tree: Tree) -> str | None:
-    """A corrected category in this tree, if it is there. It may have moved to another parent."""
-    parent, name = split(path)
-    found = tree.find(path) or tree.find(name or parent or "")
-    return "" if not path else found[0] if len(found) == 1 else None
 
 
 def path_meant(text: str, tree: Tree | None = None) -> str:
@@ -147,21 +158,24 @@ def rules_key(version: str) -> str:
     return short_hash(version, identity().space, _shipped_version(), assigning.RULES_VERSION)
 
 
-def _in_use() -> tuple[Tree, Categoriser | None]:
-    version, prepared_for = stored_tree().values_list("version", "prepared_for").first() or ("", "")
-    tree, space = tree_of(version), identity().space
+def _in_use() -> tuple[Names, Categoriser | None]:
+    state = stored_tree().values_list("version", "prepared_for", "moved").first()
+    version, prepared_for, moved = state or ("", "", {})
+    names, space = Names(tree_of(version), moved), identity().space
     if space and not version and space == shipped_phrases().space:
-        return tree, _categoriser(tree, None)
-    is_ready = space and prepared_for == rules_key(version)
-    return tree, _categoriser(tree, prepared_for) if is_ready else None
+        return names, _categoriser(names.tree, None)
+    with suppress(CategoryTree.DoesNotExist):  # It has just been replaced.
+        if space and prepared_for == rules_key(version):
+            return names, _categoriser(names.tree, prepared_for)
+    return names, None
 
 
 @lru_cache(maxsize=2)
-def _categoriser(tree: Tree, prepared_for: str | None) -> Categoriser | None:
+def _categoriser(tree: Tree, prepared_for: str | None) -> Categoriser:
     if prepared_for is None:
         return Categoriser(tree, shipped_phrases())
-    data = stored_tree().filter(prepared_for=prepared_for).values_list("phrases", flat=True).first()
-    return Categoriser(tree, PhraseVectors.from_bytes(bytes(data))) if data else None
+    data = stored_tree().values_list("phrases", flat=True).get(prepared_for=prepared_for)
+    return Categoriser(tree, PhraseVectors.from_bytes(bytes(data)))
 
 
 @cache
@@ -175,17 +189,20 @@ def _is_about(correction: Correction, item: Item) -> bool:
     return covers(correction, item)
 
 
-def _examples(tree: Tree) -> Examples:
+def _examples(names: Names) -> Examples:
     whole = corrections_in_force().filter(
         start=None, entry__vector__embedding_space=identity().space
     )
-    rows = list(
-        whole.order_by("-pk").values_list("label", "previous", "entry__vector__embedding")[
-            :MOST_EXAMPLES
-        ]
+    columns = ("label", "previous", "supersedes", "entry", "entry__vector__embedding")
+    rows = list(whole.order_by("-pk").values_list(*columns)[:MOST_EXAMPLES])
+    # What the model had said is in the first of a sound's corrections that replaced each other.
+    earlier = Correction.objects.using(database()).filter(
+        entry__in=id_list([row[3] for row in rows if row[2]]), is_category=True, start=None
     )
-    right = [in_tree(label, tree) or "" for label, _previous, _data in rows]
-    wrong = [in_tree(previous, tree) or "" for _label, previous, _data in rows]
+    firsts = earlier.filter(supersedes=[]).exclude(action=Correction.Action.UNDO).order_by("pk")
+    mistakes = dict(firsts.values_list("entry", "previous")) if any(r[2] for r in rows) else {}
+    right = [names.find(row[0]) or "" for row in rows]
+    wrong = [names.find(mistakes.get(row[3], row[1])) or "" for row in rows]
     # Going from a parent to one of its categories says nothing against the parent.
     wrong = [
         "" if old in (new, split(new)[0]) else old for old, new in zip(wrong, right, strict=True)

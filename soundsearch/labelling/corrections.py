@@ -21,6 +21,7 @@ from soundsearch.models import (
     database,
     reading_primary,
 )
+from soundsearch.models.categories import current_tree
 from soundsearch.signals import sound_relabelled
 from soundsearch.sources import audio_files, get_source
 from soundsearch.work import jobs, publishing
@@ -146,8 +147,10 @@ def correct(
     revision: int | None,
     audio_version: str = "",
     audio: Audio | None = None,
+    *,
+    shown_category: str = "",
 ) -> Correction:
-    """`revision` and `audio_version`, if given, say what the moderator saw and heard."""
+    """`revision`, `audio_version` and `shown_category` say what the moderator saw and heard."""
     label = target.meant(label)
     audio = audio or heard_audio(target.entry_id)
     with atomic():
@@ -161,6 +164,8 @@ def correct(
         target.expect(revision)
         follow_audio(entry, audio)
         superseded, previous = [correction.pk for correction in target.in_force()], target.label()
+        if target.is_category and current_tree().find(shown_category) == [shown_category]:
+            previous = shown_category  # Other corrections may have changed the model's mind since.
         action = Action.ANSWER if target.site_class_id else action_of(previous, label)
         Correction.objects.filter(pk__in=superseded).update(active=False)
         correction = _record(
@@ -289,6 +294,7 @@ def _apply(target: Target) -> None:
         effective_label.update([target.entry_id])
     else:
         moments.apply_corrections(target.entry_id)
+        categories.update([target.entry_id])
 
 
 def _changed_meanwhile(target: Target) -> str:

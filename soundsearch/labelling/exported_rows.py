@@ -32,10 +32,11 @@ class Exported:
 
         `site_class` is the one that has the row's class name today.
         """
-        times = (_as_exported(row["start"]), _as_exported(row["end"]))
+        times = times_in(row)
         if (stamp := Stamp.parse(row["stamp"])) is None:
             # Exports of format 1 have no stamp, but each row has the time of its correction.
-            own = _decisions(key, site_class=site_class) if row["time"] else []
+            is_old = row["time"] and not row["category_stamp"]
+            own = _decisions(key, site_class=site_class) if is_old else []
             made = [each for each in own if _is_shown(each, row, times)]
             made.sort(key=lambda c: (times_of(c) == times, (c.label or REJECTED) == label))
             if not (shown := made[-1] if made else None):
@@ -85,6 +86,10 @@ def _decisions(key: Any, **filters: Any) -> list[Correction]:
     if key is None:
         return []
     return [*found.filter(entry__sound=key), *found.filter(deleted_sound=str(key))]
+
+
+def times_in(row: Row) -> tuple[str, str]:
+    return _as_exported(row["start"]), _as_exported(row["end"])
 
 
 def _as_exported(time: str) -> str:

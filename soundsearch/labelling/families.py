@@ -29,7 +29,12 @@ def representatives(queue: QuerySet[Entry], skipped: Sequence[int], count: int =
     ids, labels, doubts, vectors = _vectors(queue.exclude(pk__in=skipped).order_by("pk"))
     if len(ids) < _SMALLEST:
         return []
-    reviewed = Entry.objects.filter(correction__active=True, correction__start=None, revision__gt=0)
+    reviewed = Entry.objects.filter(
+        correction__active=True,
+        correction__start=None,
+        correction__is_category=False,
+        revision__gt=0,
+    )
     known = _vectors(reviewed.order_by("-correction__pk")[:_REVIEWED], vectors.shape[1])[3]
     is_open = (vectors @ known.T).max(axis=1, initial=0) < _KNOWN
     codes = np.unique(labels, return_inverse=True)[1]

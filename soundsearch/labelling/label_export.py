@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from classifier.categories.tree import SEPARATOR
 from classifier.tables import as_text
@@ -63,6 +63,15 @@ class Stamp:
         return cls(int(parts[1]), _CODES[int(parts[2])], parts[3], times, parts[6] or "")
 
 
+class _Line(NamedTuple):
+    entry: Entry
+    times: tuple[str, ...]
+    cells: list[str]
+    """From `label` to `stamp`."""
+    category: str = ""
+    category_revision: int = 0
+
+
 def subject_of(key: Any, class_name: str = "") -> str:
     return "s" + short_hash(str(key), "".join(filter(str.isalnum, class_name.casefold())))[:8]
 
@@ -81,48 +90,40 @@ def export(entries: QuerySet[Entry], *, with_predictions: bool = False) -> Itera
     # Prefetching the tags would take most of the time, and a plain title needs none.
     host = source.sounds()
     host = host if source.overrides("sounds", "title") else host.prefetch_related(None)
+    newest = Correction.objects.aggregate(last=Max("pk"))["last"] or 0
     while batch := entries.filter(pk__gt=last).order_by("pk")[:_BATCH]:
         by_id = {entry.pk: entry for entry in batch}
         sounds, last = host.in_bulk([entry.sound_id for entry in batch]), max(by_id)
-        rows = _corrections(by_id) + (_predictions(by_id) if with_predictions else [])
-        rows += _category_corrections(by_id)
+        lines = [*_corrections(by_id), *(_predictions(by_id) if with_predictions else ())]
         yield _lines(
-            [str(sound.pk), source.title(sound), *cells]
-            for pk, cells in sorted(rows, key=lambda row: (row[0], float(row[1][0] or -1)))
-            if (sound := sounds.get(by_id[pk].sound_id))
+            [str(sound.pk), source.title(sound), *_cells(line, newest)]
+            for line in sorted(lines, key=lambda line: (line.entry.pk, float(line.times[0] or -1)))
+            if (sound := sounds.get(line.entry.sound_id))
         )
 
 
-def _corrections(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
-    rows = []
-    in_force = Correction.objects.filter(entry__in=list(entries), active=True, is_category=False)
-    for each in in_force.select_related("site_class").order_by("pk"):
-        label, entry = each.label or REJECTED, entries[each.entry_id or 0]
+def _cells(line: _Line, newest: int) -> list[str]:
+    stamp = CategoryStamp.of(line.entry, line.times, line.category, line.category_revision, newest)
+    # Unlike the separator, the sign `>` is on every keyboard and in every encoding.
+    return [*line.times, *line.cells, line.category.replace(SEPARATOR, " > "), str(stamp)]
+
+
+def _corrections(entries: dict[int, Entry]) -> Iterator[_Line]:
+    """That of a category has a row of its own, with its own author and no label."""
+    in_force = Correction.objects.filter(entry__in=list(entries), active=True)
+    for each in in_force.select_related("site_class").order_by("is_category", "pk"):
+        label, entry, times = each.label or REJECTED, entries[each.entry_id or 0], times_of(each)
         name = str(each.site_class or "")
-        subject = subject_of(entry.sound_id, name)
-        stamp = Stamp(each.pk, label, entry.audio_digest[:8], times_of(each), subject)
-        about = [each.author, each.made_at.isoformat(timespec="seconds"), name]
-        rows.append((entry.pk, [*stamp.times, label, *about, "", str(stamp), "", ""]))
-    return rows
+        about = [each.author, each.made_at.isoformat(timespec="seconds"), name, ""]
+        if each.is_category:
+            yield _Line(entry, times, ["", *about, ""], label, each.pk)
+        else:
+            subject = subject_of(entry.sound_id, name)
+            stamp = Stamp(each.pk, label, entry.audio_digest[:8], times, subject)
+            yield _Line(entry, times, [label, *about, str(stamp)])
 
 
-def _category_corrections(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
-    """Each has a row of its own, with its own author and no label."""
-    rows = []
-    for each in corrections_in_force().filter(entry__in=list(entries)).order_by("pk"):
-        entry, cell = entries[each.entry_id], _cell(each.label) or REJECTED
-        about = [each.author, each.made_at.isoformat(timespec="seconds"), "", "", ""]
-        stamp = CategoryStamp.of(entry, cell, each.pk)
-        rows.append((entry.pk, [*times_of(each), "", *about, cell, str(stamp)]))
-    return rows
-
-
-def _cell(path: str | None) -> str:
-    """Unlike the separator, the sign `>` is on every keyboard and in every encoding."""
-    return (path or "").replace(SEPARATOR, " > ")
-
-
-def _predictions(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
+def _predictions(entries: dict[int, Entry]) -> Iterator[_Line]:
     moments = Moment.objects.filter(entry__in=list(entries), within=None).defer("peaks")
     found: list[tuple[Entry, Entry | Moment, tuple[str, ...]]]
     found = [(entry, entry, ("", "")) for entry in entries.values()]
@@ -130,17 +131,14 @@ def _predictions(entries: dict[int, Entry]) -> list[tuple[int, list[str]]]:
     corrected = {
         (c.entry_id, times_of(c)) for c in corrections_in_force().filter(entry__in=list(entries))
     }
-    rows = []
-    for entry, row, times in found:
-        labelled, categorised = [""] * 6, ["", ""]
-        if row.label and not row.revision:
+    for entry, row, times in (each for each in found if each[1].label):
+        category = "" if (entry.pk, times) in corrected else row.category or ""
+        if not row.revision:
             stamp = Stamp(0, row.label, entry.audio_digest[:8], times, subject_of(entry.sound_id))
-            labelled = [row.label, "", "", "", f"{row.probability:.3f}", str(stamp)]
-        if row.label and row.category and (entry.pk, times) not in corrected:
-            categorised = [_cell(row.category), str(CategoryStamp.of(entry, row.category))]
-        if any(cells := [*labelled, *categorised]):
-            rows.append((entry.pk, [*times, *cells]))
-    return rows
+            cells = [row.label, "", "", "", f"{row.probability:.3f}", str(stamp)]
+            yield _Line(entry, times, cells, category)
+        elif category:
+            yield _Line(entry, times, [""] * 6, category)
 
 
 def _lines(rows: Iterable[Iterable[str]]) -> str:

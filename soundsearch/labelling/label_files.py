@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from classifier.categories.tree import Tree
 from classifier.errors import DatasetError
 from classifier.search import words
-from classifier.tables import Row, read_table
+from classifier.tables import Row, from_text, read_table
 from soundsearch.labelling import bulk, effective_label
 from soundsearch.labelling.categories import path_meant
 from soundsearch.labelling.category_cells import CategoryStamp
@@ -27,7 +27,7 @@ from soundsearch.labelling.corrections import (
     is_done_already,
     undo,
 )
-from soundsearch.labelling.exported_rows import Exported, Outdated
+from soundsearch.labelling.exported_rows import Exported, Outdated, times_in
 from soundsearch.labelling.judged_audio import Audio
 from soundsearch.labelling.label_export import times_of
 from soundsearch.labelling.moments import covers
@@ -86,12 +86,11 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
     tree = current_tree()
     for row, key, entry, title in _with_entries(rows, entries):
         named = classes.get(words.name_stems(row["class"]))
-        asked = [partial(_label_change, row, key, entry, title, named)]
-        if row["category"] and not row.problem:
-            asked = [
-                *asked * bool(row["label"]),
-                partial(_category_change, row, key, entry, title, tree),
-            ]
+        has_category, asked = row["category"] and not row.problem, []
+        if row["label"] or not has_category:
+            asked.append(partial(_label_change, row, key, entry, title, named))
+        if has_category:
+            asked.append(partial(_category_change, row, key, entry, title, tree))
         for find_change in asked:
             try:
                 if (change := find_change()) is None:
@@ -218,24 +217,28 @@ def _label_change(
 def _category_change(
     row: Row, key: Any, entry: Entry | None, title: str, tree: Tree
 ) -> Change | None:
-    stamp = CategoryStamp.parse(row, key)
-    is_unedited = stamp is not None and not stamp.is_edited(row)
+    stamp, cell = CategoryStamp.parse(row["category_stamp"]), from_text(row["category"])
+    is_own = stamp is not None and stamp.is_about(key, times_in(row))
+    is_unedited = stamp is not None and is_own and stamp.shows(cell)
     if stamp and is_unedited and not (entry and stamp.is_from_elsewhere(entry)):
         return None
-    if entry is None and stamp:
+    if entry is None and is_own:
         raise Outdated(_("The sound has been deleted or hidden since the export."))
     if entry is None:
         raise ValueError(_("No sound has the id “%s”.") % row["id"])
     target = replace(_span(row, entry), is_category=True)
-    target.check(cell := row["category"].removeprefix("'"))
+    target.check(cell)
     target.check_within(entry)
     try:
         path = REJECTED if cell.casefold() == REJECTED else path_meant(cell, tree)
     except ValueError as error:
-        raise Outdated(str(error)) if is_unedited else error from None
+        if is_unedited:
+            raise Outdated(str(error)) from error
+        advice = _("If the column “category” is your own, rename it.") if not stamp else ""
+        raise ValueError(f"{error} {advice}".strip()) from error
     old = next(iter(target.in_force()), None)
     is_in_force = old is not None and (old.label or REJECTED) == path
-    if stamp and not is_in_force and (conflict := stamp.conflict(entry, target)):
+    if stamp and not is_in_force and (conflict := stamp.conflict(entry, target, is_own=is_own)):
         raise Outdated(conflict)
     revision, author = (old.pk, old.author) if old else (0, "")
     return Change(row.line, target, path, revision, title, target.label(), author, is_in_force)
@@ -259,6 +262,11 @@ def _change(
         return Change(row.line, target, label, in_force[0].pk, title, label, old.author, True)
     if exported:
         exported.check_current(entry, target)
+    elif not row["stamp"] and (stamp := CategoryStamp.parse(row["category_stamp"])):
+        # The label was typed into a row that had only a category.
+        is_own = stamp.is_about(entry.sound_id, times_in(row))
+        if conflict := stamp.conflict(entry, target, is_own=is_own):
+            raise Outdated(conflict)
     moved_from = exported.former(target) if exported and exported.is_moved else None
     target.check_within(entry)
     previous = (old.label or REJECTED) if old else target.label() if has_history else entry.label

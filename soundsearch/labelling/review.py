@@ -35,6 +35,12 @@ def reviewable_moments(request: HttpRequest) -> QuerySet[Moment]:
     return listed_moments().filter(is_reviewable(request, "entry__"))
 
 
+def correctable_moments(request: HttpRequest) -> QuerySet[Moment]:
+    """Search also lists excerpts, which the admin's list leaves out."""
+    moments = listed_moments() | Moment.objects.filter(rank__isnull=False)
+    return moments.filter(is_reviewable(request, "entry__"))
+
+
 def listed_moments() -> QuerySet[Moment]:
     """Includes rejected moments, but not the predictions that a correction hides."""
     return Moment.objects.filter(within=None).exclude(label="", revision=0)

@@ -34,6 +34,7 @@ class Migration(migrations.Migration):
                 ),
                 ("table", models.BinaryField(default=b"")),
                 ("version", models.CharField(blank=True, max_length=16)),
+                ("moved", models.JSONField(default=dict)),
                 ("phrases", models.BinaryField(default=b"")),
                 ("prepared_for", models.CharField(blank=True, max_length=16)),
                 ("applied_up_to", models.BigIntegerField(blank=True, null=True)),

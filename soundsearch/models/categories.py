@@ -18,6 +18,8 @@ class CategoryTree(Row):
     table = models.BinaryField(default=b"")
     """The CSV file, as it was imported."""
     version = models.CharField(max_length=16, blank=True)
+    moved = models.JSONField(default=dict)
+    """For a category that an import has put under another parent, its latest path."""
     phrases = models.BinaryField(default=b"")
     prepared_for = models.CharField(max_length=16, blank=True)
     """The `categories.rules_key` for which `phrases` were embedded and a pass has begun."""

@@ -10,14 +10,15 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from classifier.categories.assigning import Categoriser
+from classifier.categories.naming import moves
 from classifier.categories.phrases import PhraseVectors, embed_tree
 from classifier.categories.tree import Tree, read_tree, shipped_tree, split
 from classifier.errors import EncoderError
 from classifier.models.archive import fingerprint
 from soundsearch.labelling import categories, effective_label
 from soundsearch.models import CategoryTree, Entry, after_commit, atomic, database, let_others_write
-from soundsearch.models.categories import stored_tree, tree_of
-from soundsearch.models.encoder import local_encoder
+from soundsearch.models.categories import current_tree, stored_tree, tree_of
+from soundsearch.models.encoder import identity, local_encoder
 from soundsearch.models.lookups import id_array, id_list
 from soundsearch.teaching.scorers import CannotTeach
 from soundsearch.work.slices import run_slice
@@ -43,14 +44,15 @@ def preview(tree: Tree, entries: QuerySet[Entry]) -> Preview:
     every = id_array(entries).tolist()
     sample = random.Random(0).sample(every, min(len(every), _PREVIEWED))
     items, members = categories.items_of(sample, with_moments=False), defaultdict(list)
-    paths = categories.guessed(items, Categoriser(tree, _embedded(tree)))
-    orphaned = 0
-    for pk, label in (
-        categories.corrections_in_force().filter(start=None).values_list("entry", "label")
-    ):
-        orphaned += (path := categories.in_tree(label, tree)) is None
-        if path is not None and pk in paths:
-            paths[pk] = path
+    names, orphaned = _names_with(tree), 0
+    paths = dict.fromkeys(sample, "")
+    if identity().space:
+        paths = categories.guessed(items, Categoriser(tree, _embedded(tree)), names)
+    for correction in categories.corrections_in_force():
+        path = names.given_by(correction)
+        orphaned += path is None
+        if path is not None and correction.start is None and correction.entry_id in paths:
+            paths[correction.entry_id] = path
     for pk in (pk for pk in sample if pk in paths):
         members[paths[pk]].append(pk)
     return Preview(members, len(every) / max(len(sample), 1), orphaned)
@@ -67,7 +69,8 @@ def replace(table: bytes) -> None:
     table = b"" if tree_in(table) is shipped_tree() else table
     with atomic():
         CategoryTree.objects.get_or_create(pk=1)
-        stored_tree().update(table=table, version=fingerprint(table) if table else "")
+        moved, version = _names_with(tree_in(table)).moved, fingerprint(table) if table else ""
+        stored_tree().update(table=table, version=version, moved=moved)
     with suppress(CannotTeach):
         _prepare()
         _apply_batch()
@@ -87,14 +90,20 @@ def batches() -> Iterator[None]:
         yield
 
 
+def _names_with(tree: Tree) -> categories.Names:
+    """As they would be if this tree replaced the present one."""
+    earlier = stored_tree().values_list("moved", flat=True).first() or {}
+    new = moves(current_tree(), tree)
+    return categories.Names(tree, {old: new.get(path, path) for old, path in earlier.items()} | new)
+
+
 def _embedded(tree: Tree) -> PhraseVectors:
     """Phrases that the present tree has too are not embedded again."""
     data = stored_tree().values_list("phrases", flat=True).first()
     with suppress(EncoderError):
         if encoder := local_encoder():
-            return embed_tree(
-                tree, encoder, PhraseVectors.from_bytes(bytes(data)) if data else None
-            )
+            known = PhraseVectors.from_bytes(bytes(data)) if data else None
+            return embed_tree(tree, encoder, known)
     raise CannotTeach(
         _("Categories need the encoder on this machine. Run `python -m classifier fetch` on it.")
     )
@@ -105,7 +114,7 @@ def _prepare() -> None:
     with atomic():
         row = CategoryTree.objects.defer("table", "phrases").get_or_create(pk=1)[0]
     if row.prepared_for != (key := categories.rules_key(row.version)):
-        phrases = _embedded(tree_of(row.version)).to_bytes()
+        phrases = _embedded(tree_of(row.version)).to_bytes() if identity().space else b""
         same = stored_tree().filter(version=row.version)
         same.update(phrases=phrases, prepared_for=key, applied_up_to=0, needs_another_pass=False)
 
@@ -119,15 +128,11 @@ def _apply_batch() -> bool:
     before = _inputs(later[:BATCH])
     wrong = categories.differences(list(before))
     with atomic():
+        # The tree is locked before the entries, as in `replace`.
+        same = stored_tree().filter(**state)
+        if not same.select_for_update().values_list("pk").first():
+            return False  # Another worker has done this batch, or the tree has changed.
         effective_label.lock(entry_ids := sorted({item.entry for item in wrong}))
-        # Another worker has done this batch, or the tree has changed.
-        if (
-            not (same := stored_tree().filter(**state))
-            .select_for_update()
-            .values_list("pk")
-            .first()
-        ):
-            return False
         # An edit or a correction may have come since the batch was scored.
         now = _inputs(Entry.objects.using(database()).filter(pk__in=id_list(entry_ids)))
         corrected = categories.corrections_in_force().filter(entry__in=id_list(entry_ids))

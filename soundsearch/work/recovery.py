@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from soundsearch.conf import options
 from soundsearch.models import Job, QueryFile, SiteClass, State, TrainedModel, reading_primary
+from soundsearch.models.categories import stored_tree
 from soundsearch.work import jobs, publishing
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,10 @@ def _backlogs() -> list[_Backlog]:
         _Backlog(
             lambda: classes.values_list("pk", "applied_up_to"),
             partial(send, "soundsearch.apply_classes"),
+        ),
+        _Backlog(
+            lambda: stored_tree().exclude(applied_up_to=None).values_list("applied_up_to"),
+            partial(send, "soundsearch.apply_categories"),
         ),
         _Backlog(
             lambda: models.values_list("pk"),

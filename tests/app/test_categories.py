@@ -11,6 +11,7 @@ from soundsearch.indexing.reconciling import reconcile
 from soundsearch.labelling import Target, label_files
 from soundsearch.labelling.label_export import export as export_csv
 from soundsearch.models import Correction, Entry, Moment
+from soundsearch.teaching import category_trees
 from tests.app.conftest import API, hidden_fields, link, shown, soup
 from tests.library import titles
 
@@ -103,6 +104,10 @@ def test_a_moments_category_outlives_its_relabelling(library, give):
     assert Moment.objects.filter(revision__gt=0).count() == 0
     relabel(barn, "scraping", start=10, end=12)
     assert [(r.start, r.label) for r in search(category="Door")] == [(10, "scraping")]
+    relabel(barn, "drip", start=40, end=42)
+    give(barn, "Cow", 40, 42)
+    relabel(barn, "pour", start=40, end=42)
+    assert [(r.start, r.label) for r in search(category="Cow")] == [(40, "pour")]
 
 
 def test_the_review_page_sets_refuses_and_undoes_and_keeps_a_colleagues_choice(
@@ -177,6 +182,85 @@ def test_an_export_restores_categories_on_a_new_installation(yard):
     Correction.objects.all().delete()
     Entry.objects.update(category="")
     assert (imported(text), imported(text), categories()) == ((4, 0), (0, 0), before)
+
+
+def exported_rows():
+    text = "".join(export_csv(Entry.objects.all()))
+    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
+
+
+def as_file(rows):
+    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def test_filling_a_blank_cell_of_an_export_undoes_no_later_work(library, give):
+    rex, gate = library.add("Rex"), library.add("Gate")
+    give(rex, "Dog")
+    relabel(gate, "wind")
+    filled = as_file([row | {"label": "wind", "category": "Dog"} for row in exported_rows()])
+    assert len(label_files.preview(filled.encode(), Entry.objects.all()).changes) == 2
+    relabel(rex, "impact")
+    give(gate, "Door")
+    assert imported(filled) == (0, 2)
+
+
+def test_a_category_row_is_copied_or_moved_to_other_times(library, give):
+    barn = library.add("Barn", duration=90)
+    library.add_moments(barn, (10, 12, "impact", 0.9), (30, 32, "drip", 0.9))
+    give(barn, "Door", 10, 12)
+    relabel(barn, "pour", start=10, end=12)
+    label, category = exported_rows()
+    moved = {"start": "11.5", "end": "14"}
+    imported(as_file([label | moved, category | moved, category | {"start": "30", "end": "32"}]))
+    assert sorted(result.start for result in search(category="Door")) == [11.5, 30]
+
+
+def test_names_with_signs_pass_through_both_files(library, give, moderator):
+    category_trees.replace(b"parent,name\nNotes,C\nNotes,C#\n'80s,-10 dB\n")
+    give(rex := library.add("Rex"), "C")
+    assert imported(as_file([exported_rows()[0] | {"category": "Notes > C#"}])) == (1, 0)
+    assert imported(f"id,category\n{rex.pk},'80s > -10 dB\n") == (1, 0)
+    table = moderator.get("/admin/soundsearch/categorytree/categories_csv/").content
+    assert list(category_trees.tree_in(table).by_path)[-1] == "'80s › -10 dB"
+
+
+def test_a_correction_follows_its_category_but_not_a_homonym(library, give, moderator):
+    give(library.add("Rex"), "Dog")
+    give(library.add("Gale"), "Wind")
+    category_trees.replace(b"parent,name,phrase\nPets,Dog,a dog\nBand,Wind,a flute\n")
+    assert categories() == {"Rex": "Dog", "Gale": None}
+    category_trees.replace(b"parent,name,phrase\nHounds,Dog,a big dog\n")
+    assert search("rex")[0].category_parent == "Hounds"
+    page = "/admin/soundsearch/categorytree/"
+    plan = soup(moderator.post(page, {"shipped": ""})).select_one("[name=plan]")["value"]
+    moderator.post(page, {"plan": plan})
+    assert categories() == {"Rex": "Dog", "Gale": "Wind"}
+
+
+def test_a_refusal_is_of_the_category_that_the_page_showed(library, moderator):
+    pk = library.entry(library.add("Rex")).pk
+    for url, form, asked in (
+        (f"{ENTRIES}{pk}/change/", "#ss-category-form", {"refuse": ""}),
+        (ENTRIES, "#changelist-form", {"action": "refuse_category", "_selected_action": pk}),
+    ):
+        Correction.objects.all().delete()
+        Entry.objects.update(category="Animals › Dog")
+        fields = hidden_fields(soup(moderator.get(url)).select_one(form))
+        Entry.objects.update(category="Animals › Cat")
+        moderator.post(url, fields | asked)
+        assert Correction.objects.get().previous == "Animals › Dog"
+
+
+def test_a_moderator_goes_from_an_excerpt_to_its_own_page(library, moderator):
+    barn = library.add("Barn", duration=90)
+    library.add_moments(barn, (10, 12, "impact", 0.9), (10, 14.25, "drip", 0.9))
+    Moment.objects.filter(label="drip").update(within=40)
+    found = soup(moderator.get("/find/?query=drip&max_duration=5"))
+    page = soup(moderator.get(link(found, "Correct"), follow=True))
+    assert hidden_fields(page.select_one("#ss-category-form"))["end"] == "14.25"
 
 
 def test_a_ucs_id_is_searched_as_its_words(library):

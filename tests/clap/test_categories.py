@@ -141,3 +141,17 @@ def test_the_command_line_gives_the_category(clap, capsys):
     assert main(["classify", "--json", str(recording("dog", 1))]) == 0
     answer = json.loads(capsys.readouterr().out)
     assert (answer["category_parent"], answer["category"]) == ("Animals", "Dog")
+
+
+def test_a_name_that_its_phrase_gives_another_meaning_draws_no_title(library, farm):
+    library.retitle(farm["C1"], "Rain")
+    table = "parent,name,phrase\nBand,Rain,one flute note\nOutdoors,Nature,a storm; water\n"
+    category_trees.replace(table.encode())
+    assert given()["Rain"] == "Nature"
+
+
+def test_a_second_correction_remembers_the_models_mistake(library, farm):
+    correct(library, farm["B1"], "Hen")
+    correct(library, farm["B1"], "Crow")
+    examples = categories._examples(categories._in_use()[0])
+    assert [path.split()[-1] for path in (*examples.right, *examples.wrong)] == ["Crow", "Rooster"]
