@@ -24,6 +24,10 @@ class Background:
     def is_busy(self) -> bool:
         return bool(self._thread and self._thread.is_alive())
 
+    @property
+    def is_this_thread(self) -> bool:
+        return self._thread is threading.current_thread()
+
     def start(self, *arguments: object, at_once: bool = False) -> bool:
         """Tells whether a run began."""
         if self.is_busy or (time.monotonic() < self._due and not at_once):

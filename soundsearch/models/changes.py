@@ -11,7 +11,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from soundsearch.models.base import Row
-from soundsearch.models.transactions import database
+from soundsearch.models.lookups import id_list
+from soundsearch.models.transactions import atomic, database
 
 recorded = Signal()
 """Sent inside the transaction, unless only download counts have changed."""
@@ -45,15 +46,29 @@ def record(
     entry_ids: Iterable[Any], deleted_sounds: Iterable[Any] = (), *, is_count: bool = False
 ) -> None:
     """Call in the transaction that changes what search knows of these entries."""
-    nonce, keys = _nonce(), iter(deleted_sounds)
-    rows = [Change(None, pk, str(next(keys, "")), is_count, nonce) for pk in entry_ids]
-    if len(rows) == 1:  # On PostgreSQL, this needs no transaction around it.
-        rows[0].save(force_insert=True)
-    elif rows:
+    ids, keys, nonce = list(entry_ids), list(deleted_sounds), _nonce()
+    if keys:
+        rows = (Change(None, pk, str(key), False, nonce) for pk, key in zip(ids, keys, strict=True))
         Change.objects.bulk_create(rows)
+    elif len(ids) == 1:  # On PostgreSQL, this needs no transaction around it.
+        Change(None, ids[0], "", is_count, nonce).save(force_insert=True)
+    elif ids:
+        _insert(ids, is_count, nonce)
     own_nonces().append(nonce)
-    if rows and not is_count:
+    if ids and not is_count:
         recorded.send(Change)
+
+
+def _insert(entry_ids: list[int], is_count: bool, nonce: int) -> None:
+    """Preparing the rows for `bulk_create` would be a third of a pass over the library."""
+    connection, ids = connections[database()], id_list(entry_ids)
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    with atomic(), connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {Change._meta.db_table} (entry_id, deleted_sound, is_count, nonce,"
+            f" made_at) SELECT ids.*, '', %s, %s, %s FROM ({ids.sql}) AS ids",
+            [is_count, nonce, now, *ids.params],
+        )
 
 
 def own_nonces() -> deque[int]:

@@ -29,7 +29,7 @@ _MOST_REPLAYED = 200_000
 """The file is also written anew after so many changes, since each new process must read them."""
 FIRST_WAIT_SECONDS, _REST_SECONDS = 1.5, 5
 _SEARCH_SECONDS = 0.1
-"""The thread that catches up leaves the interpreter to a search for this long."""
+"""The threads that catch up leave the interpreter to a search for this long."""
 
 
 class LocalIndex:
@@ -40,7 +40,7 @@ class LocalIndex:
         """Of the file as it was last read."""
         self._lock = threading.RLock()
         self._renewal = Background(lambda: self._renew(wait=False), _REST_SECONDS)
-        self._catching_up = Background(self._catch_up_between_searches, rest=0)
+        self._catching_up = Background(self._catch_up, rest=0)
         self._searched_at = 0.0
 
     def current(self, *, patient: bool = False) -> Table:
@@ -80,7 +80,9 @@ class LocalIndex:
         if patient:
             while not self._follow(documents.BATCH, in_part=True):
                 pass
-        elif self._catching_up.is_busy or not self._follow(limit, in_part=False):
+            return
+        is_behind = self._catching_up.is_busy or not self._follow(limit, in_part=False)
+        if is_behind and not self._renewal.is_busy:
             # In a bulk change, a list that lags is better than a slow one.
             self._catching_up.start()
 
@@ -92,12 +94,15 @@ class LocalIndex:
             return self._intact()
         return table
 
-    def _catch_up_between_searches(self) -> None:
-        """A batch follows each pause, so even a process that is always searching catches up."""
-        is_done = False
-        while not is_done:
+    def _catch_up(self) -> None:
+        """It stops once a renewal has begun, which reads the same changes."""
+        while not (self._follow(5 * BACKLOG, in_part=True) or self._renewal.is_busy):
+            pass
+
+    def _give_way(self) -> None:
+        """Some work follows each pause, so even a process that is always searching catches up."""
+        if self._table and (self._catching_up.is_this_thread or self._renewal.is_this_thread):
             time.sleep(max(self._searched_at + _SEARCH_SECONDS - time.monotonic(), 0))
-            is_done = self._follow(2 * BACKLOG, in_part=True)
 
     def _follow(self, limit: int, *, in_part: bool) -> bool:
         """Tells whether it has come to the end of the log, or to a log that is not the table's."""
@@ -109,7 +114,7 @@ class LocalIndex:
                 self._table = self._stamp = None
                 return True
             if news.cursor != table.cursor and (news.is_complete or in_part):
-                self._table = table.updated(news)
+                self._table = table.updated(news, self._give_way)
             return news.is_complete
 
     def _renew(self, *, wait: bool) -> None:
@@ -143,7 +148,7 @@ class LocalIndex:
         if table is None or table.cursor.news(1) is None:
             return None
         batches = islice(table.cursor.catch_up(SMALL_LIBRARY + 1), None if in_full else 1)
-        return reduce(Table.updated, batches, table)
+        return reduce(lambda old, news: old.updated(news, self._give_way), batches, table)
 
     def _write(self, table: Table) -> None:
         if self._path is None:

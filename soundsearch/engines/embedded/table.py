@@ -20,7 +20,7 @@ from soundsearch.engines.embedded.keywords import Keywords
 
 SPACES = {"timbre": schema.HAS_TIMBRE, "embedding": schema.HAS_EMBEDDING}
 """Each kind of vector, and the flag of the items that have one."""
-_MOST_MASKS = 24
+_MOST_MASKS, _PIECE = 24, 250
 
 
 @dataclass(frozen=True)
@@ -97,14 +97,16 @@ class Table:
         """How many rows compacting would index or remove."""
         return len(self.alive) - int(np.count_nonzero(self.alive[: self.sealed]))
 
-    def updated(self, news: News) -> "Table":
+    def updated(self, news: News, pause: Callable[[], None]) -> "Table":
+        """`pause` is called between pieces of the work, each of some milliseconds."""
         if changed := news.entry_ids:
             table = replace(self, cursor=news.cursor, alive=self.alive & ~self._rows_of(changed))
         else:  # Unlike `replace`, a copy keeps the cached masks.
             table = copy(self)
             object.__setattr__(table, "cursor", news.cursor)
-        for start in range(0, len(changed), documents.BATCH):
-            table = table.extended(documents.batch_of(changed[start : start + documents.BATCH]))
+        for start in range(0, len(changed), _PIECE):
+            pause()
+            table = table.extended(documents.batch_of(changed[start : start + _PIECE]))
         if counts := news.counted_ids and documents.downloads_of(news.counted_ids):
             rows = np.flatnonzero(table._rows_of(list(counts)))
             table[schema.DOWNLOADS][rows] = [
