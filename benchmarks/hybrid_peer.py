@@ -1,5 +1,6 @@
 """The engine alone against LanceDB's hybrid search: one page, given the vector, with no counts."""
 
+import os
 import tempfile
 from typing import Any
 
@@ -47,6 +48,7 @@ def compare(queries: list[str]) -> None:
 
 def _filled(folder: str, own: Any, visible: Any) -> Any:
     """The same whole sounds, with an index for their text, their vectors and the filter."""
+    os.environ.setdefault("LANCE_LOG", "error")  # It would log two warnings for each query.
     import lancedb  # It starts threads, which the benchmark's earlier forks must not inherit.
 
     rows = np.flatnonzero(own.alive_items & ~own["moment"] & own["embedded"])

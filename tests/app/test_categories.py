@@ -12,6 +12,7 @@ from soundsearch.labelling import Target, label_files
 from soundsearch.labelling.label_export import export as export_csv
 from soundsearch.models import Correction, Entry, Moment
 from soundsearch.teaching import category_trees
+from soundsearch.work import recovery
 from tests.app.conftest import API, hidden_fields, link, shown, soup
 from tests.library import titles
 
@@ -261,6 +262,16 @@ def test_a_moderator_goes_from_an_excerpt_to_its_own_page(library, moderator):
     found = soup(moderator.get("/find/?query=drip&max_duration=5"))
     page = soup(moderator.get(link(found, "Correct"), follow=True))
     assert hidden_fields(page.select_one("#ss-category-form"))["end"] == "14.25"
+
+
+def test_a_pass_whose_message_was_lost_is_asked_for_again(library, give):
+    give(library.add("Rex"), "Dog")
+    library.messages()
+    for backlog in recovery._backlogs():
+        backlog.publish_if_stalled()
+        backlog._patience = 0
+        backlog.publish_if_stalled()
+    assert "soundsearch.apply_categories" in [message[0] for message in library.messages()]
 
 
 def test_a_ucs_id_is_searched_as_its_words(library):
