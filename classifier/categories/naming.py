@@ -69,7 +69,7 @@ def names_in(name: str) -> list[str]:
 
 def moves(old: Tree, new: Tree) -> dict[str, str]:
     """The categories that have gone to another parent, with their name and some of their phrase."""
-    found = {}
+    found: dict[str, str] = {}
     for each in (c for c in old.categories if not new.find(c.path)):
         paths = new.find(each.name)
         if len(paths) == 1 and (twin := new.by_path.get(paths[0])):
