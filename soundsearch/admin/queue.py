@@ -1,6 +1,5 @@
 """Review one sound or moment at a time, by keyboard."""
 
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -95,22 +94,19 @@ def gone(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
 
 def moment_at(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
     """The history names a moment by its time, since its row changes with each correction."""
-    reference = f"{request.GET.get('sound')}@{request.GET.get('at')}"
-    return _open(site, request, reference, review.reviewable_moments(request))
+    return _open(site, request, f"{request.GET.get('sound')}@{request.GET.get('at')}")
 
 
 def correct(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
-    """Where a search result leads. Moments that start together differ in their end."""
-    moments = review.correctable_moments(request)
-    with suppress(ValueError):
-        moments = moments.filter(end=float(request.GET.get("end", "")))
-    return _open(site, request, request.GET.get("sound", ""), moments)
+    """Where a search result leads. A time alone may lie in several moments."""
+    for pk in _numbers(request.GET.getlist("moment")):
+        return redirect(site.url("moment_change", pk))
+    return _open(site, request, request.GET.get("sound", ""))
 
 
-def _open(
-    site: ModeratorAdmin, request: HttpRequest, reference: str, moments: QuerySet[Moment]
-) -> HttpResponse:
-    for hit in locate_among([reference], review.reviewable_entries(request), moments):
+def _open(site: ModeratorAdmin, request: HttpRequest, reference: str) -> HttpResponse:
+    entries, moments = review.reviewable_entries(request), review.reviewable_moments(request)
+    for hit in locate_among([reference], entries, moments):
         page = "moment_change" if hit.moment_id else "entry_change"
         return redirect(site.url(page, hit.moment_id or hit.entry_id))
     return gone(site, request)

@@ -55,6 +55,8 @@ class Result:
     explanation: dict[str, float] | None = None
     """With `explain`, the parts that add up to its score."""
     category_path: str = ""
+    moment_id: int | None = field(default=None, repr=False, compare=False)
+    """The row that gives a moment its label. A correction may replace it."""
 
     @property
     def category(self) -> str | None:
@@ -120,6 +122,7 @@ def results_by_hit(hits: Sequence[Hit]) -> dict[Hit, Result]:
                 site_classes=hit.site_classes,
                 explanation=hit.explanation,
                 category_path=row.category or "",
+                moment_id=hit.moment_id,
             )
     return results
 
