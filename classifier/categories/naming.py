@@ -74,7 +74,8 @@ def moves(old: Tree, new: Tree) -> dict[str, str]:
         paths = new.find(each.name)
         if len(paths) == 1 and (twin := new.by_path.get(paths[0])):
             before, after = (_stems(" ".join(c.phrases)) for c in (each, twin))
-            found |= {each.path: twin.path} if before & after else {}
+            # The name alone shows nothing, as in `a wind instrument`, unless it is all there is.
+            found |= {each.path: twin.path} if before & (after - _stems(each.name) or after) else {}
     return found
 
 

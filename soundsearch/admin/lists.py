@@ -192,7 +192,7 @@ def _corrected(row: Any, decision: bulk.Decision, request: HttpRequest, is_categ
         newest = request.POST.get("seen-up-to", "")
         seen = int(newest[:18]) if newest.isdecimal() else 0
         revision = next((each.pk for each in target.in_force() if each.pk <= seen), 0)
-    shown = request.POST.get(f"category-{row.pk}", row.category or "")
+    shown = request.POST.get(f"category-{row.pk}")
     try:
         labelling.correct(target, label, user, revision, audio, shown_category=shown)
     except labelling.Conflict:

@@ -1,6 +1,7 @@
 """Review one sound or moment at a time, by keyboard."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -43,7 +44,6 @@ class _DecisionForm(forms.Form):
     revision = forms.IntegerField()
     label = forms.CharField()
     audio = forms.CharField(required=False)
-    shown_category = forms.CharField(required=False)
     site_class = forms.ModelChoiceField(SiteClass.objects.all(), required=False)
 
 
@@ -105,8 +105,9 @@ def correct(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
 
 
 def _open(site: ModeratorAdmin, request: HttpRequest, reference: str) -> HttpResponse:
-    entries, moments = review.reviewable_entries(request), review.reviewable_moments(request)
-    for hit in locate_among([reference], entries, moments):
+    locate = partial(locate_among, [reference], review.reviewable_entries(request))
+    listed, every = review.reviewable_moments(request), review.correctable_moments(request)
+    for hit in locate(listed) or locate(every):
         page = "moment_change" if hit.moment_id else "entry_change"
         return redirect(site.url(page, hit.moment_id or hit.entry_id))
     return gone(site, request)
@@ -143,7 +144,7 @@ def act(request: HttpRequest) -> None:
         target = replace(target, is_category=_is_about_category(request.POST))
         is_repeated = sent["revision"] != _revision(target)
         if not (is_repeated and is_done_already(target, target.meant(label), request.user)):
-            seen, category = (sent["revision"], sent["audio"]), sent["shown_category"]
+            seen, category = (sent["revision"], sent["audio"]), request.POST.get("shown_category")
             made = labelling.correct(target, label, request.user, *seen, shown_category=category)
             _remember_step(request, [made.pk])
     except (labelling.Conflict, ValueError) as error:

@@ -50,6 +50,10 @@ class Names(NamedTuple):
         found = self.tree.find(path) or self.tree.find(self.moved.get(path, ""))
         return "" if not path else found[0] if len(found) == 1 else None
 
+    def cell_of(self, correction: Correction) -> str:
+        """Its category as it is called today, if it is in the tree."""
+        return self.find(correction.label) or correction.label
+
     def given_by(self, correction: Correction) -> str | None:
         """None if the tree lacks the category that it gives, or the one that it refuses."""
         path = self.find(correction.label or correction.previous)
@@ -121,6 +125,10 @@ def guessed(items: Sequence[Item], categoriser: Categoriser, names: Names) -> di
 
 def corrections_in_force() -> Any:
     return Correction.objects.using(database()).filter(is_category=True, active=True)
+
+
+def names_in_use() -> Names:
+    return Names(current_tree(), stored_tree().values_list("moved", flat=True).first() or {})
 
 
 def path_meant(text: str, tree: Tree | None = None) -> str:

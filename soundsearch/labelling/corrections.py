@@ -21,7 +21,6 @@ from soundsearch.models import (
     database,
     reading_primary,
 )
-from soundsearch.models.categories import current_tree
 from soundsearch.signals import sound_relabelled
 from soundsearch.sources import audio_files, get_source
 from soundsearch.work import jobs, publishing
@@ -148,7 +147,7 @@ def correct(
     audio_version: str = "",
     audio: Audio | None = None,
     *,
-    shown_category: str = "",
+    shown_category: str | None = None,
 ) -> Correction:
     """`revision`, `audio_version` and `shown_category` say what the moderator saw and heard."""
     label = target.meant(label)
@@ -164,8 +163,9 @@ def correct(
         target.expect(revision)
         follow_audio(entry, audio)
         superseded, previous = [correction.pk for correction in target.in_force()], target.label()
-        if target.is_category and current_tree().find(shown_category) == [shown_category]:
-            previous = shown_category  # Other corrections may have changed the model's mind since.
+        if target.is_category and shown_category is not None:
+            # Other corrections may have changed the model's mind since.
+            previous = categories.names_in_use().find(shown_category) or ""
         action = Action.ANSWER if target.site_class_id else action_of(previous, label)
         Correction.objects.filter(pk__in=superseded).update(active=False)
         correction = _record(

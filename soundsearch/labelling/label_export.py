@@ -12,7 +12,7 @@ from django.db.models import Max, QuerySet
 from classifier.categories.tree import SEPARATOR
 from classifier.tables import as_text
 from classifier.taxonomy import LABELS
-from soundsearch.labelling.categories import corrections_in_force
+from soundsearch.labelling.categories import corrections_in_force, names_in_use
 from soundsearch.labelling.category_cells import CategoryStamp
 from soundsearch.labelling.corrections import ANSWERS, REJECTED
 from soundsearch.models import Correction, Entry, Moment
@@ -111,12 +111,13 @@ def _cells(line: _Line, newest: int) -> list[str]:
 def _corrections(entries: dict[int, Entry]) -> Iterator[_Line]:
     """That of a category has a row of its own, with its own author and no label."""
     in_force = Correction.objects.filter(entry__in=list(entries), active=True)
+    names = names_in_use()
     for each in in_force.select_related("site_class").order_by("is_category", "pk"):
         label, entry, times = each.label or REJECTED, entries[each.entry_id or 0], times_of(each)
         name = str(each.site_class or "")
         about = [each.author, each.made_at.isoformat(timespec="seconds"), name, ""]
         if each.is_category:
-            yield _Line(entry, times, ["", *about, ""], label, each.pk)
+            yield _Line(entry, times, ["", *about, ""], names.cell_of(each) or REJECTED, each.pk)
         else:
             subject = subject_of(entry.sound_id, name)
             stamp = Stamp(each.pk, label, entry.audio_digest[:8], times, subject)

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from classifier.categories.tree import Tree
 from classifier.errors import DatasetError
 from classifier.search import words
 from classifier.tables import Row, from_text, read_table
 from soundsearch.labelling import bulk, effective_label
-from soundsearch.labelling.categories import path_meant
+from soundsearch.labelling.categories import Names, names_in_use, path_meant
 from soundsearch.labelling.category_cells import CategoryStamp
 from soundsearch.labelling.corrections import (
     REJECTED,
@@ -32,7 +31,6 @@ from soundsearch.labelling.judged_audio import Audio
 from soundsearch.labelling.label_export import times_of
 from soundsearch.labelling.moments import covers
 from soundsearch.models import Entry, Moment, SiteClass, atomic, sound_key
-from soundsearch.models.categories import current_tree
 from soundsearch.sources import get_source
 from soundsearch.text.vocabulary import CLASSES
 
@@ -83,14 +81,14 @@ def preview(data: bytes, entries: QuerySet[Entry]) -> Preview:
     problems, conflicts, unedited = [], [], 0
     names = dict(SiteClass.objects.values_list("pk", "name"))
     classes = {words.name_stems(name): pk for pk, name in names.items()}
-    tree = current_tree()
+    categories = names_in_use()
     for row, key, entry, title in _with_entries(rows, entries):
         named = classes.get(words.name_stems(row["class"]))
         has_category, asked = row["category"] and not row.problem, []
         if row["label"] or not has_category:
             asked.append(partial(_label_change, row, key, entry, title, named))
         if has_category:
-            asked.append(partial(_category_change, row, key, entry, title, tree))
+            asked.append(partial(_category_change, row, key, entry, title, categories))
         for find_change in asked:
             try:
                 if (change := find_change()) is None:
@@ -215,14 +213,14 @@ def _label_change(
 
 
 def _category_change(
-    row: Row, key: Any, entry: Entry | None, title: str, tree: Tree
+    row: Row, key: Any, entry: Entry | None, title: str, names: Names
 ) -> Change | None:
-    stamp, cell = CategoryStamp.parse(row["category_stamp"]), from_text(row["category"])
-    is_own = stamp is not None and stamp.is_about(key, times_in(row))
-    is_unedited = stamp is not None and is_own and stamp.shows(cell)
-    if stamp and is_unedited and not (entry and stamp.is_from_elsewhere(entry)):
+    stamp, cell = CategoryStamp.parse(row, key), from_text(row["category"])
+    # A moderator's category goes with its row to other times. The model's is no decision.
+    is_unedited = stamp and stamp.shows(cell) and (stamp.is_at(times_in(row)) or not stamp.revision)
+    if stamp and is_unedited and not (entry and stamp.is_from_elsewhere(entry, names)):
         return None
-    if entry is None and is_own:
+    if entry is None and stamp:
         raise Outdated(_("The sound has been deleted or hidden since the export."))
     if entry is None:
         raise ValueError(_("No sound has the id “%s”.") % row["id"])
@@ -230,15 +228,15 @@ def _category_change(
     target.check(cell)
     target.check_within(entry)
     try:
-        path = REJECTED if cell.casefold() == REJECTED else path_meant(cell, tree)
+        path = REJECTED if cell.casefold() == REJECTED else path_meant(cell, names.tree)
     except ValueError as error:
         if is_unedited:
             raise Outdated(str(error)) from error
         advice = _("If the column “category” is your own, rename it.") if not stamp else ""
         raise ValueError(f"{error} {advice}".strip()) from error
     old = next(iter(target.in_force()), None)
-    is_in_force = old is not None and (old.label or REJECTED) == path
-    if stamp and not is_in_force and (conflict := stamp.conflict(entry, target, is_own=is_own)):
+    is_in_force = old is not None and (names.cell_of(old) or REJECTED) == path
+    if stamp and not is_in_force and (conflict := stamp.conflict(entry, target, names)):
         raise Outdated(conflict)
     revision, author = (old.pk, old.author) if old else (0, "")
     return Change(row.line, target, path, revision, title, target.label(), author, is_in_force)
@@ -262,11 +260,10 @@ def _change(
         return Change(row.line, target, label, in_force[0].pk, title, label, old.author, True)
     if exported:
         exported.check_current(entry, target)
-    elif not row["stamp"] and (stamp := CategoryStamp.parse(row["category_stamp"])):
-        # The label was typed into a row that had only a category.
-        is_own = stamp.is_about(entry.sound_id, times_in(row))
-        if conflict := stamp.conflict(entry, target, is_own=is_own):
-            raise Outdated(conflict)
+    # A label may have been typed into a row that had only a category.
+    stamp = None if row["stamp"] else CategoryStamp.parse(row, entry.sound_id)
+    if stamp and (conflict := stamp.conflict(entry, target, names_in_use())):
+        raise Outdated(conflict)
     moved_from = exported.former(target) if exported and exported.is_moved else None
     target.check_within(entry)
     previous = (old.label or REJECTED) if old else target.label() if has_history else entry.label

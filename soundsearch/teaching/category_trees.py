@@ -17,7 +17,7 @@ from classifier.errors import EncoderError
 from classifier.models.archive import fingerprint
 from soundsearch.labelling import categories, effective_label
 from soundsearch.models import CategoryTree, Entry, after_commit, atomic, database, let_others_write
-from soundsearch.models.categories import current_tree, stored_tree, tree_of
+from soundsearch.models.categories import stored_tree, tree_of
 from soundsearch.models.encoder import identity, local_encoder
 from soundsearch.models.lookups import id_array, id_list
 from soundsearch.teaching.scorers import CannotTeach
@@ -92,8 +92,8 @@ def batches() -> Iterator[None]:
 
 def _names_with(tree: Tree) -> categories.Names:
     """As they would be if this tree replaced the present one."""
-    earlier = stored_tree().values_list("moved", flat=True).first() or {}
-    new = moves(current_tree(), tree)
+    present, earlier = categories.names_in_use()
+    new = moves(present, tree)
     return categories.Names(tree, {old: new.get(path, path) for old, path in earlier.items()} | new)
 
 

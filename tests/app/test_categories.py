@@ -185,8 +185,8 @@ def test_an_export_restores_categories_on_a_new_installation(yard):
     assert (imported(text), imported(text), categories()) == ((4, 0), (0, 0), before)
 
 
-def exported_rows():
-    text = "".join(export_csv(Entry.objects.all()))
+def exported_rows(**options):
+    text = "".join(export_csv(Entry.objects.all(), **options))
     return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
 
 
@@ -219,6 +219,16 @@ def test_a_category_row_is_copied_or_moved_to_other_times(library, give):
     assert sorted(result.start for result in search(category="Door")) == [11.5, 30]
 
 
+def test_moving_a_predicted_moment_does_not_confirm_its_category(library):
+    library.add_moments(library.add("Barn", duration=90), (10, 12, "impact", 0.9))
+    Moment.objects.update(category="Home › Door")
+    row = exported_rows(with_predictions=True)[-1]
+    assert imported(as_file([row | {"end": "12.5"}])) == (1, 0)
+    assert not Correction.objects.filter(is_category=True)
+    with pytest.raises(label_files.BadRows, match="damaged"):
+        imported(as_file([row | {"category_stamp": "c0"}]))
+
+
 def test_names_with_signs_pass_through_both_files(library, give, moderator):
     category_trees.replace(b"parent,name\nNotes,C\nNotes,C#\n'80s,-10 dB\n")
     give(rex := library.add("Rex"), "C")
@@ -231,10 +241,12 @@ def test_names_with_signs_pass_through_both_files(library, give, moderator):
 def test_a_correction_follows_its_category_but_not_a_homonym(library, give, moderator):
     give(library.add("Rex"), "Dog")
     give(library.add("Gale"), "Wind")
-    category_trees.replace(b"parent,name,phrase\nPets,Dog,a dog\nBand,Wind,a flute\n")
+    category_trees.replace(b"parent,name,phrase\nPets,Dog,a dog\nBand,Wind,a wind instrument\n")
     assert categories() == {"Rex": "Dog", "Gale": None}
-    category_trees.replace(b"parent,name,phrase\nHounds,Dog,a big dog\n")
+    category_trees.replace(b"parent,name,phrase\nHounds,Dog,a dog\n")
     assert search("rex")[0].category_parent == "Hounds"
+    assert exported_rows()[0]["category"] == "Hounds > Dog"
+    assert imported(as_file(exported_rows())) == (0, 0)
     page = "/admin/soundsearch/categorytree/"
     plan = soup(moderator.post(page, {"shipped": ""})).select_one("[name=plan]")["value"]
     moderator.post(page, {"plan": plan})
