@@ -153,6 +153,7 @@ def members(library, snapshots, monkeypatch, rf):
     for _ in range(30):
         library.add("Gate", downloads=1)
     usual = type(visibility.get_source()).visible
+    users = {name: User.objects.create(username=name) for name in ("ann", "bob", "cy", "")}
 
     def visible(source, request):
         others = [] if request.user.username == "ann" else [sound.pk for sound in own]
@@ -161,7 +162,7 @@ def members(library, snapshots, monkeypatch, rf):
 
     def search_as(name, *query, **filters):
         request = rf.get("/")
-        request.user = User(username=name)
+        request.user = users[name]
         return search(*query, request=request, **filters)
 
     monkeypatch.setattr(type(visibility.get_source()), "visible", visible)

@@ -1,10 +1,10 @@
 import pytest
 
 from soundsearch.engines import pgvector
-from tests.app.conftest import visit
+from tests.app.conftest import moderator, visit
 from tests.servers import OpenSearch
 
-__all__ = ["visit"]
+__all__ = ["moderator", "visit"]
 
 
 @pytest.fixture(scope="session")
