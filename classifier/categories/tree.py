@@ -64,6 +64,9 @@ class Tree:
     def by_path(self) -> dict[str, Category]:
         return {category.path: category for category in self.categories}
 
+    def under(self, parent: str) -> list[Category]:
+        return [category for category in self.categories if category.parent == parent]
+
     def find(self, text: str) -> list[str]:
         """The parent or the path that a person means, or each category that has this name."""
         return self._spellings.get(_key(text), [])

@@ -1,8 +1,6 @@
 """Show the tree of categories, and replace it after a preview."""
 
 import base64
-import csv
-import io
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -15,7 +13,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
 from classifier.categories.tree import COLUMNS, BadTree, Tree
-from classifier.tables import as_text
+from classifier.tables import as_csv
 from soundsearch.admin.base import ModeratorAdmin
 from soundsearch.engines import schema
 from soundsearch.engines.base import Facet
@@ -23,7 +21,7 @@ from soundsearch.engines.conditions import IS_WHOLE
 from soundsearch.engines.index import Count
 from soundsearch.engines.plan import Hit
 from soundsearch.labelling import categories, review
-from soundsearch.models.categories import current_tree, stored_tree
+from soundsearch.models.categories import current_tree, tree_version
 from soundsearch.retrieval import SearchUnavailable
 from soundsearch.retrieval.results import results_by_hit
 from soundsearch.retrieval.searching import searching
@@ -61,7 +59,7 @@ class CategoryTreeAdmin(ModeratorAdmin):
             _("Categories"),
             problems=problems,
             rows=[row | {"count": counts.get(row["path"])} for row in _rows(tree)],
-            is_own=bool(_version()),
+            is_own=bool(tree_version()),
             is_being_applied=categories.is_due(),
         )
 
@@ -69,7 +67,7 @@ class CategoryTreeAdmin(ModeratorAdmin):
 def _rows(tree: Tree) -> Iterator[dict[str, Any]]:
     for parent in tree.parents:
         yield {"path": parent, "title": parent}
-        for each in (category for category in tree.categories if category.parent == parent):
+        for each in tree.under(parent):
             yield {"path": each.path, "title": each.name, "phrases": each.phrases}
 
 
@@ -98,7 +96,7 @@ def _preview(request: HttpRequest) -> dict[str, Any]:
     for row in rows:
         row["count"] = Count(round(found.scale * found.size(row["path"])), found.scale > 1)
         row["examples"] = [results[hit] for hit in examples.get(row["path"], ()) if hit in results]
-    plan = [_version(), base64.b64encode(table).decode()]
+    plan = [tree_version(), base64.b64encode(table).decode()]
     signed = signing.dumps(plan, salt=_salt(request), compress=True)
     return {"rows": rows, "orphaned": found.orphaned, "plan": signed}
 
@@ -112,7 +110,7 @@ def _apply(request: HttpRequest) -> None:
         raise BadTree([_("The preview has expired. Choose the file again.")]) from error
     table = base64.b64decode(data)
     if category_trees.tree_in(table).categories != current_tree().categories:
-        if seen != _version():
+        if seen != tree_version():
             raise BadTree(
                 [_("Someone has replaced the tree since your preview. Look at it first.")]
             )
@@ -121,17 +119,9 @@ def _apply(request: HttpRequest) -> None:
 
 
 def _download(site: ModeratorAdmin, request: HttpRequest) -> HttpResponse:
-    text = io.StringIO()
-    rows = (category.cells() for category in current_tree().categories)
-    csv.writer(text).writerows([COLUMNS, *(map(as_text, row) for row in rows)])
+    text = as_csv([COLUMNS, *(category.cells() for category in current_tree().categories)])
     headers = {"Content-Disposition": 'attachment; filename="categories.csv"'}
-    return HttpResponse(
-        f"\ufeff{text.getvalue()}", content_type="text/csv; charset=utf-8", headers=headers
-    )
-
-
-def _version() -> str:
-    return stored_tree().values_list("version", flat=True).first() or ""
+    return HttpResponse(f"\ufeff{text}", content_type="text/csv; charset=utf-8", headers=headers)
 
 
 def _salt(request: HttpRequest) -> str:

@@ -57,7 +57,7 @@ class Category(admin.SimpleListFilter):
         tree, chosen = current_tree(), split(request.GET.get("category", ""))[0]
         found: list[tuple[str, Any]] = []
         for parent in tree.parents:
-            own = (each for each in tree.categories if each.parent == parent == chosen)
+            own = tree.under(parent) if parent == chosen else []
             found += [(parent, parent), *((each.path, f"– {each.name}") for each in own)]
         return [*found, (_NONE, _("none"))]
 

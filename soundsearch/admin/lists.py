@@ -35,10 +35,7 @@ MAX_BULK, _NAMED = 2000, 20
 def _category_choices() -> list[tuple[str, Any]]:
     tree = current_tree()
     groups = (
-        (
-            parent,
-            [(parent, parent), *((c.path, c.name) for c in tree.categories if c.parent == parent)],
-        )
+        (parent, [(parent, parent), *((each.path, each.name) for each in tree.under(parent))])
         for parent in tree.parents
     )
     return [("", "–"), *groups]

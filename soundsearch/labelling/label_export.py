@@ -1,16 +1,14 @@
 """Write labels as CSV, with a stamp on each row that says what it was when it was written."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.db.models import Max, QuerySet
 
 from classifier.categories.tree import SEPARATOR
-from classifier.tables import as_text
+from classifier.tables import as_csv
 from classifier.taxonomy import LABELS
 from soundsearch.labelling.categories import corrections_in_force, names_in_use
 from soundsearch.labelling.category_cells import CategoryStamp
@@ -83,7 +81,7 @@ def times_of(span: Any) -> tuple[str, ...]:
 
 def export(entries: QuerySet[Entry], *, with_predictions: bool = False) -> Iterator[str]:
     """The file in pieces. It starts with the byte-order mark that Excel needs to read accents."""
-    yield "\ufeff" + _lines([_COLUMNS])
+    yield "\ufeff" + as_csv([_COLUMNS])
     if not with_predictions:
         entries = entries.filter(pk__in=Correction.objects.filter(active=True).values("entry"))
     source, last = get_source(), 0
@@ -95,7 +93,7 @@ def export(entries: QuerySet[Entry], *, with_predictions: bool = False) -> Itera
         by_id = {entry.pk: entry for entry in batch}
         sounds, last = host.in_bulk([entry.sound_id for entry in batch]), max(by_id)
         lines = [*_corrections(by_id), *(_predictions(by_id) if with_predictions else ())]
-        yield _lines(
+        yield as_csv(
             [str(sound.pk), source.title(sound), *_cells(line, newest)]
             for line in sorted(lines, key=lambda line: (line.entry.pk, float(line.times[0] or -1)))
             if (sound := sounds.get(line.entry.sound_id))
@@ -140,9 +138,3 @@ def _predictions(entries: dict[int, Entry]) -> Iterator[_Line]:
             yield _Line(entry, times, cells, category)
         elif category:
             yield _Line(entry, times, [""] * 6, category)
-
-
-def _lines(rows: Iterable[Iterable[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(as_text, row) for row in rows)
-    return text.getvalue()

@@ -40,8 +40,12 @@ def stored_tree() -> models.QuerySet[CategoryTree]:
     return CategoryTree.objects.using(database()).filter(pk=1)
 
 
+def tree_version() -> str:
+    return stored_tree().values_list("version", flat=True).first() or ""
+
+
 def current_tree() -> Tree:
-    return tree_of(stored_tree().values_list("version", flat=True).first() or "")
+    return tree_of(tree_version())
 
 
 def tree_of(version: str) -> Tree:

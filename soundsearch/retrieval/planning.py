@@ -147,8 +147,8 @@ def _by_relevance(
         criteria.event,
         criteria.kind,
         criteria.site_class,
+        criteria.category,
     )
-    by_piece += (criteria.category,)
     return Plan(
         any_of(words.all, *by_class),
         how.text_order,

@@ -66,10 +66,11 @@ def tree_in(table: bytes) -> Tree:
 
 def replace(table: bytes) -> None:
     """The first batch is done at once, and workers do any others."""
-    table = b"" if tree_in(table) is shipped_tree() else table
+    tree = tree_in(table)
+    table = b"" if tree is shipped_tree() else table
     with atomic():
         CategoryTree.objects.get_or_create(pk=1)
-        moved, version = _names_with(tree_in(table)).moved, fingerprint(table) if table else ""
+        moved, version = _names_with(tree).moved, fingerprint(table) if table else ""
         stored_tree().update(table=table, version=version, moved=moved)
     with suppress(CannotTeach):
         _prepare()
